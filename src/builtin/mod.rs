@@ -1,0 +1,1 @@
+//! Scalar operations and the built-in functions written over them.

@@ -1,0 +1,1 @@
+//! Optimization across stages, and the assignment of slots.

@@ -1,0 +1,1 @@
+//! The Intel GPU instruction set.

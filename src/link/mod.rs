@@ -1,0 +1,1 @@
+//! Linking of compilation units and stages.

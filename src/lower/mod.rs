@@ -1,0 +1,1 @@
+//! Lowering from the tree IR to SSA.

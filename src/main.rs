@@ -1,0 +1,3 @@
+//! The `glisa` command.
+
+fn main() {}

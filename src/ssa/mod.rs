@@ -1,0 +1,1 @@
+//! The scalar SSA IR and its optimizer.
