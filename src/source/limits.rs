@@ -1,0 +1,18 @@
+//! The limits on input. Each is far above what real shaders need, and passing one is a plain error.
+
+/// Bytes of source in one compilation, includes counted each time that they are read.
+pub const SOURCE_BYTES: usize = 16 << 20;
+/// Depth of `#include`.
+pub const INCLUDE_DEPTH: usize = 64;
+/// Tokens that macro expansion may produce in one compilation unit.
+pub const EXPANDED_TOKENS: usize = 4 << 20;
+/// Depth of nested expressions, statements, types and macro arguments, and of calls once inlined.
+pub const NESTING: usize = 1024;
+/// Scalars in one type.
+pub const TYPE_SCALARS: u64 = 1 << 28;
+/// Scalars in a value that is held outside buffers and shared memory.
+pub const VALUE_SCALARS: u32 = 1 << 18;
+/// Scalar operations in one stage after inlining and unrolling.
+pub const LOWERED_OPERATIONS: usize = 4 << 20;
+/// Errors reported before the rest are dropped.
+pub const ERRORS: usize = 50;
