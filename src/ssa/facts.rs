@@ -1,0 +1,3 @@
+//! What is known of values.
+#[derive(Default)]
+pub struct Facts;
