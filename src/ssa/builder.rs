@@ -233,7 +233,8 @@ impl Builder {
     }
 
     fn is_exact(&self, kind: Kind) -> bool {
-        self.exact && matches!(kind, Kind::Alu(op) if op.result() == Reading::Float || op.operands()[0] == Reading::Float)
+        self.exact
+            && matches!(kind, Kind::Alu(op) if op.result() == Reading::Float || op.operands()[0] == Reading::Float)
     }
 
     fn push(&mut self, kind: Kind, operands: &[Value]) -> Value {

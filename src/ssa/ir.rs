@@ -121,7 +121,9 @@ impl Kind {
     pub fn has_effect(self) -> bool {
         match self {
             Kind::Image(image) => image.op.writes(),
-            Kind::Output(_) | Kind::Store(..) | Kind::Atomic(..) | Kind::Fence(_) | Kind::Barrier | Kind::Discard => true,
+            Kind::Output(_) | Kind::Store(..) | Kind::Atomic(..) | Kind::Fence(_) | Kind::Barrier | Kind::Discard => {
+                true
+            }
             _ => false,
         }
     }

@@ -171,9 +171,7 @@ impl Builder {
                 self.texture(TextureRequest { op: TextureOp::Lod, level, gradients: &[], ..request })
             }
             TextureOp::Fetch => self.fetch(request),
-            TextureOp::Size | TextureOp::Samples => {
-                self.sample(request, TextureForm::empty(), 0, &[request.level])
-            }
+            TextureOp::Size | TextureOp::Samples => self.sample(request, TextureForm::empty(), 0, &[request.level]),
             _ => self.filter(request),
         }
     }
