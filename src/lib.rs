@@ -10,6 +10,7 @@ mod interface;
 pub mod isa;
 mod link;
 mod lower;
+mod options;
 #[cfg(feature = "sim")]
 pub mod sim;
 mod source;
@@ -17,4 +18,11 @@ mod ssa;
 mod stage;
 mod tree;
 
+pub use artifact::Program;
+pub use isa::Target;
+pub use options::{Compilation, Optimization, Optimizations, Options, Unit};
+pub use source::{
+    Diagnostic, FileIncluder, FrontOptions, IncludeKind, Includer, Location, MacroOption, NoIncludes, Note, Profile,
+    Severity, Source, TargetEnv, Version, Warnings, limits,
+};
 pub use stage::Stage;

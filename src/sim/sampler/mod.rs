@@ -1,0 +1,5 @@
+//! The sampler.
+
+mod state;
+
+pub use state::{AddressMode, Compare, MapFilter, MipFilter, SamplerState};
