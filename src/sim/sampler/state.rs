@@ -4,7 +4,8 @@ use crate::sim::Texel;
 use crate::sim::memory::Dword;
 
 /// How the texels of one level are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum MapFilter {
     Nearest = 0,
@@ -12,7 +13,8 @@ pub enum MapFilter {
 }
 
 /// How levels are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum MipFilter {
     None = 0,

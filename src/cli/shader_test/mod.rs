@@ -1,0 +1,108 @@
+//! piglit's `.shader_test` format: a program, and a script that runs it on the simulator and checks the results.
+//!
+//! The runner plays the part of an OpenGL driver. It knows a program only by its launch state and reflection.
+
+mod command;
+mod context;
+mod file;
+mod fixed_function;
+mod probe;
+mod texture;
+mod uniforms;
+mod vertices;
+mod words;
+
+pub use command::Command;
+pub use context::{Context, Settings};
+pub use file::ShaderTest;
+pub use probe::{Area, DEFAULT_TOLERANCE, PixelProbe, Relation, WordProbe};
+pub use texture::{Texture, TextureSpec};
+
+use crate::{Compilation, Compiler, Options, Program, Severity};
+
+/// Why a test did not pass.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// Something is wrong with the test or with what it tests.
+    #[error("{0}")]
+    Failed(String),
+    /// The test asks for something that the runner cannot do.
+    #[error("{0}")]
+    Unsupported(String),
+}
+
+impl Failure {
+    /// Says which line of the test is at fault.
+    pub fn at_line(mut self, line: u32) -> Self {
+        let (Self::Failed(why) | Self::Unsupported(why)) = &mut self;
+        *why = format!("line {line}: {why}");
+        self
+    }
+}
+
+impl From<crate::sim::Fault> for Failure {
+    fn from(fault: crate::sim::Fault) -> Self {
+        Self::Failed(fault.to_string())
+    }
+}
+
+/// Returns early with [`Failure::Failed`].
+macro_rules! fail {
+    ($($why:tt)*) => { return Err($crate::cli::shader_test::Failure::Failed(format!($($why)*))) };
+}
+use fail;
+
+/// What a test leaves behind, even if it fails.
+#[derive(Default)]
+pub struct Record {
+    /// The last framebuffer, if [`Settings::keep_picture`] is set.
+    pub picture: Option<Picture>,
+    /// The first thread of each kernel of the first draw or dispatch, if [`Settings::trace`] is set.
+    pub trace: String,
+}
+
+/// An image with 8-bit RGBA pixels, top row first.
+#[allow(missing_docs)]
+pub struct Picture {
+    pub width: u32,
+    pub height: u32,
+    pub pixels: Vec<u8>,
+}
+
+/// Compiles a test's program and runs its script.
+pub fn run(
+    compiler: &Compiler,
+    test: &ShaderTest,
+    options: &Options,
+    settings: Settings,
+    record: &mut Record,
+) -> Result<(), Failure> {
+    let (options, commands) = (test.options(options), test.commands()?);
+    if commands.iter().any(|(_, command)| matches!(command, Command::ExpectLink(false))) {
+        first_error(&compiler.check(&test.units, &options, false))?;
+        return match first_error(&compiler.check(&test.units, &options, true)) {
+            Ok(()) => fail!("the program links, and should not"),
+            Err(_) => Ok(()),
+        };
+    }
+    let program = compile(compiler, test, &options)?;
+    let mut context = Context::new(&program, test, settings)?;
+    let outcome = commands.iter().try_for_each(|(line, command)| context.execute(command).map_err(|why| why.at_line(*line)));
+    *record = context.finish();
+    outcome
+}
+
+fn compile(compiler: &Compiler, test: &ShaderTest, options: &Options) -> Result<Program, Failure> {
+    let compilation = compiler.compile(&test.units, options);
+    first_error(&compilation)?;
+    compilation.program.ok_or_else(|| Failure::Failed("the compiler gave no program".into()))
+}
+
+fn first_error(compilation: &Compilation) -> Result<(), Failure> {
+    let Some(error) = compilation.diagnostics.iter().find(|each| each.severity == Severity::Error) else { return Ok(()) };
+    let failure = Failure::Failed(format!("error: {}", error.message));
+    Err(match &error.location {
+        Some(location) => failure.at_line(location.line),
+        None => failure,
+    })
+}
