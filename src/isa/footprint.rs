@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, BitOrAssign, Range};
 
-use super::{Instruction, Opcode, Operand, Options, Place, Register, Target};
+use super::{Instruction, Opcode, Operand, Options, Place, Register, Target, set_bits};
 
 /// Consecutive general registers, perhaps none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,12 +71,7 @@ impl ArchSet {
 
     /// A small number for each member, to index tables with.
     pub fn indices(self) -> impl Iterator<Item = usize> {
-        let mut rest = self.0;
-        std::iter::from_fn(move || {
-            let index = (rest != 0).then(|| rest.trailing_zeros() as usize);
-            rest &= rest.wrapping_sub(1);
-            index
-        })
+        set_bits(self.0)
     }
 }
 

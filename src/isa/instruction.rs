@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use strum::{EnumString, FromRepr, IntoStaticStr};
 
 use super::message::{Descriptor, Lengths, Message};
-use super::{MathFunction, Opcode, Operand, Pipe, Region, Swsb, SyncFunction, Target, Type};
+use super::{Format, MathFunction, Opcode, Operand, Pipe, Region, Swsb, SyncFunction, Target, Type};
 
 /// Sixteen flag bits: 0 is `f0.0`, 1 is `f0.1`, 2 is `f1.0`, and so on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -260,7 +260,8 @@ impl Instruction {
     /// An arithmetic instruction of one, two or three sources.
     ///
     /// Regions are rewritten to equivalent ones that the instruction can hold: a scalar
-    /// destination gets stride 1, and the sources of a single lane become scalars.
+    /// destination gets stride 1, the sources of a single lane become scalars, and rows are eight
+    /// wide where they can be, as the compaction tables favour.
     pub fn new(opcode: Opcode, exec_size: u8, dst: Operand, sources: &[Operand]) -> Self {
         debug_assert_eq!(sources.len(), opcode.source_count(), "{opcode:?}");
         let dst = dst.strided(dst.region.stride(exec_size).unwrap_or(1).max(1));
@@ -268,8 +269,9 @@ impl Instruction {
         for (index, (slot, source)) in instruction.src.iter_mut().zip(sources).enumerate() {
             *slot = source.with_region(match (source.region.stride(exec_size), sources.len(), index) {
                 (Some(_), ..) if exec_size == 1 => Region::SCALAR,
-                (Some(2), 3, 0 | 1) => Region::ternary(4, 2),
                 (Some(stride), 3, 2) => Region::strided(stride),
+                (Some(1), ..) | (Some(2 | 4), 1 | 2, _) if let Some(rows) = source.rows_of_eight(exec_size) => rows,
+                (Some(2), 3, _) => Region::ternary(4, 2),
                 _ => source.region,
             });
         }
@@ -376,6 +378,12 @@ impl Instruction {
             Detail::Branch(branch) => Some(branch),
             _ => None,
         }
+    }
+
+    /// The indices that a branch names: its JIP, then its UIP if it has one.
+    pub fn branch_targets(&self) -> impl Iterator<Item = u32> + use<> {
+        let count = if self.opcode.format() == Format::JumpAndResume { 2 } else { 1 };
+        self.targets().into_iter().flat_map(move |Branch { jip, uip }| [jip, uip].into_iter().take(count))
     }
 
     /// Whether this is the send that ends its thread.

@@ -364,6 +364,14 @@ impl Operand {
         matches!(self.named_register(), Some(Register::Accumulator(_)))
     }
 
+    /// The same elements in rows of eight, if no such row would cross a 32-byte boundary.
+    pub(super) fn rows_of_eight(self, exec_size: u8) -> Option<Region> {
+        let stride = self.region.stride(exec_size)?;
+        let step = u32::from(stride) * self.ty.bytes();
+        let fits = (1..=4).contains(&step) && self.byte_offset() % (8 * step) < step;
+        (fits && exec_size >= 8 && self.named_register().is_some()).then(|| Region::new(8 * stride, 8, stride))
+    }
+
     /// Bytes from the start of the first element to the end of the last.
     pub const fn span(self, exec_size: u8) -> u32 {
         (self.region.element(exec_size as u32 - 1) + 1) * self.ty.bytes()

@@ -1,5 +1,7 @@
 //! Software scoreboard annotations, which stand in for hazard detection in the hardware.
 
+use super::{Instruction, Opcode, SyncFunction};
+
 /// An in-order pipe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pipe {
@@ -65,5 +67,35 @@ impl Swsb {
     /// This annotation with a distance too.
     pub const fn and_distance(self, count: u8) -> Self {
         Self { distance: Some(Distance { pipe: Pipe::Implied, count }), ..self }
+    }
+}
+
+/// The tokens that an instruction waits for before it issues, a bit for each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TokenWaits {
+    /// Those whose holders must have read their sources. It includes `destinations`.
+    pub sources: u32,
+    /// Those whose holders must have completed.
+    pub destinations: u32,
+}
+
+impl Instruction {
+    /// The tokens that the instruction waits for, by its annotation or as a `sync`.
+    pub fn token_waits(&self) -> TokenWaits {
+        let listed = || self.src[0].immediate_bits().map_or(u32::MAX, |tokens| tokens as u32);
+        let (mut sources, mut destinations) = match self.opcode {
+            Opcode::Sync(SyncFunction::AllRd) => (listed(), 0),
+            Opcode::Sync(SyncFunction::AllWr) => (0, listed()),
+            _ => (0, 0),
+        };
+        if let Some(Token { id, usage }) = self.swsb.token {
+            *(if usage == TokenUse::Source { &mut sources } else { &mut destinations }) |= 1 << (id % 32);
+        }
+        TokenWaits { sources: sources | destinations, destinations }
+    }
+
+    /// The token that the instruction takes.
+    pub fn token_set(&self) -> Option<u8> {
+        self.swsb.token.filter(|token| token.usage == TokenUse::Set).map(|token| token.id)
     }
 }

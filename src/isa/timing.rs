@@ -1,7 +1,7 @@
 //! A cycle model of one thread. Its figures come from compilers' heuristics, not from measurement.
 
 use super::message::{Message, Surface};
-use super::{ArchSet, Footprint, Instruction, Opcode, Place, Region, SharedFunction, Target};
+use super::{ArchSet, Footprint, Format, Instruction, Opcode, Place, Region, SharedFunction, Target, set_bits};
 
 /// A target's costs, in cycles.
 #[derive(Debug)]
@@ -103,4 +103,70 @@ impl Instruction {
         let widest = self.execution_bytes().max(self.dst.ty.bytes());
         (u32::from(self.exec_size) * widest).div_ceil(target.grf_bytes())
     }
+}
+
+/// The time of one thread that has its execution unit to itself.
+///
+/// Like the hardware, it waits for what the annotations name and for the architecture registers,
+/// and for nothing else.
+#[derive(Clone, Debug)]
+pub struct Clock {
+    target: Target,
+    now: u64,
+    /// When each of the latest in-order instructions finishes, as a ring.
+    finishes: [u64; 8],
+    issued: usize,
+    sources_read: [u64; 32],
+    completed: [u64; 32],
+    arch_ready: [u64; ArchSet::CAPACITY],
+}
+
+impl Clock {
+    /// The clock of a thread that has just started.
+    pub const fn new(target: Target) -> Self {
+        let (tokens, arch_ready) = ([0; 32], [0; ArchSet::CAPACITY]);
+        Self { target, now: 0, finishes: [0; 8], issued: 0, sources_read: tokens, completed: tokens, arch_ready }
+    }
+
+    /// Cycles so far.
+    pub const fn now(&self) -> u64 {
+        self.now
+    }
+
+    /// Moves on to the end of an instruction's issue.
+    pub fn issue(&mut self, instruction: &Instruction, footprint: &Footprint, cost: Cost) {
+        let waits = instruction.token_waits();
+        let in_order = instruction.swsb.distance.map(|distance| self.issued.wrapping_sub(distance.count.into()));
+        let start = (in_order.map(|index| self.finishes[index % 8]).into_iter())
+            .chain(set_bits(waits.sources).map(|id| self.sources_read[id]))
+            .chain(set_bits(waits.destinations).map(|id| self.completed[id]))
+            .chain(footprint.arch_reads.indices().map(|index| self.arch_ready[index]))
+            .fold(self.now, u64::max);
+        self.now = start + u64::from(cost.issue + bank_conflict_cycles(instruction, footprint));
+
+        let finish = self.now + u64::from(cost.latency);
+        footprint.arch_writes.indices().for_each(|index| self.arch_ready[index] = finish);
+        if let Some(id) = instruction.token_set() {
+            let read = self.now + u64::from(self.target.hardware().timing.source_read_latency);
+            self.sources_read[usize::from(id) % 32] = read;
+            self.completed[usize::from(id) % 32] = if footprint.writes.is_empty() { read } else { finish };
+        }
+        if instruction.pipe(self.target).is_some() {
+            self.finishes[self.issued % 8] = finish;
+            self.issued += 1;
+        }
+    }
+}
+
+/// A three-source instruction takes a cycle more for each register if its sources are all in one
+/// of the two banks, or if two of them are in one bundle of a bank.
+fn bank_conflict_cycles(instruction: &Instruction, footprint: &Footprint) -> u32 {
+    if instruction.opcode.format() != Format::Ternary || footprint.reads.iter().any(|range| range.is_empty()) {
+        return 0;
+    }
+    let [a, b, c] = footprint.reads.map(|range| range.start);
+    let share = |period: u16, x: u16, y: u16| x != y && x % period == y % period;
+    let pairs = [(a, b), (b, c), (a, c)];
+    let conflict = pairs.iter().all(|&(x, y)| share(2, x, y)) || pairs.iter().any(|&(x, y)| share(16, x, y));
+    if conflict { footprint.writes.indices().len() as u32 } else { 0 }
 }

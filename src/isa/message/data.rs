@@ -1,6 +1,6 @@
 //! Data port messages: buffers, images, shared memory and scratch.
 
-use strum::FromRepr;
+use strum::{Display, FromRepr};
 
 use super::{Field, SURFACE};
 use crate::isa::SharedFunction::{self, ConstantCache, DataCache0, DataCache1};
@@ -43,7 +43,8 @@ impl Surface {
 }
 
 /// An atomic operation. The message returns the value from before it, but for `PreDecrement`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, FromRepr)]
+#[strum(serialize_all = "kebab-case")]
 #[repr(u8)]
 pub enum AtomicOp {
     /// Bitwise AND.

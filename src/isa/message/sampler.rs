@@ -1,6 +1,6 @@
 //! Sampler messages.
 
-use strum::FromRepr;
+use strum::{Display, FromRepr};
 
 use super::{Field, SURFACE};
 
@@ -37,7 +37,8 @@ pub enum SamplerParameter {
 }
 
 /// What the sampler is asked to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, FromRepr)]
+#[strum(serialize_all = "kebab-case")]
 #[repr(u8)]
 pub enum SamplerOp {
     /// Filters at the level that each quad's derivatives give.
