@@ -1,8 +1,11 @@
 //! What goes into a compilation, and what comes out.
 
+use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, fs};
 
-use crate::{Diagnostic, FileIncluder, FrontOptions, Includer, Program, Source, Stage, Target};
+use crate::{Diagnostic, FileIncluder, FrontOptions, Includer, Program, Severity, Source, Stage, Target};
 
 /// One compilation unit. A stage may have several.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +14,32 @@ pub struct Unit {
     pub stage: Option<Stage>,
     /// The text.
     pub source: Source,
+}
+
+impl Unit {
+    /// A unit from text in memory. `name` appears in messages, and relative includes start from it.
+    pub fn new(stage: Stage, name: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
+        Self { stage: Some(stage), source: Source::new(name, text) }
+    }
+
+    /// Reads a file, and takes the stage from its [suffix](Stage::from_path).
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Errors> {
+        let path = path.as_ref();
+        let unreadable = |why| Diagnostic::error(format!("cannot read `{}`: {why}", path.display()));
+        let bytes = fs::File::open(path).and_then(read_source).map_err(unreadable)?;
+        Ok(Self { stage: Stage::from_path(path), source: Source::new(path.to_string_lossy(), bytes) })
+    }
+}
+
+/// Reads a file to its end, or to the limit on the size of source.
+fn read_source(file: fs::File) -> std::io::Result<Vec<u8>> {
+    use std::io::Read;
+    const LIMIT: u64 = crate::limits::SOURCE_BYTES as u64;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(LIMIT) as usize + 1);
+    match file.take(LIMIT + 1).read_to_end(&mut bytes)? as u64 {
+        ..=LIMIT => Ok(bytes),
+        _ => Err(std::io::Error::other(format!("it is past the limit of {LIMIT} bytes of source"))),
+    }
 }
 
 /// How to compile.
@@ -29,6 +58,13 @@ pub struct Options {
     pub force_spilling: bool,
     /// Optimizations to leave out.
     pub disabled: Optimizations,
+    /// Keeps to what Intel's compute runtime can deliver, as [`Program::to_zebin`] needs: nothing is pushed but
+    /// the default uniforms, and a thread's own block holds only local ids.
+    pub compute_runtime: bool,
+    /// Records each instruction's source line and live registers, and where pressure peaks. The code is the same.
+    pub debug_info: bool,
+    /// Fills [`Compilation::phases`].
+    pub time_phases: bool,
     /// Fills [`Compilation::tree`].
     pub print_tree: bool,
     /// Fills [`Compilation::ssa`].
@@ -44,6 +80,9 @@ impl Default for Options {
             simd: None,
             force_spilling: false,
             disabled: Optimizations::default(),
+            compute_runtime: false,
+            debug_info: false,
+            time_phases: false,
             print_tree: false,
             print_ssa: false,
         }
@@ -51,6 +90,19 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Adds a macro, as `-D name=value` does.
+    pub fn define(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.front.macros.push(crate::MacroOption::Define { name: name.into(), value: value.into() });
+        self
+    }
+
+    pub(crate) fn verify(&self) -> Result<(), Diagnostic> {
+        match self.simd {
+            None | Some(8 | 16 | 32) => Ok(()),
+            Some(other) => Err(Diagnostic::error(format!("the SIMD width must be 8, 16 or 32, not {other}"))),
+        }
+    }
+
     /// Whether `optimization` is to run.
     pub fn enables(&self, optimization: Optimization) -> bool {
         self.front.optimize && !self.disabled.contains(optimization)
@@ -104,4 +156,47 @@ pub struct Compilation {
     pub ssa: String,
     /// The preprocessor's output, if only that was asked for.
     pub preprocessed: String,
+    /// The name and time of each phase, if asked for. A phase that runs once for each kernel appears that often.
+    pub phases: Vec<(&'static str, Duration)>,
 }
+
+impl Compilation {
+    pub(crate) fn failed(error: Diagnostic) -> Self {
+        Self { diagnostics: vec![error], ..Self::default() }
+    }
+
+    /// The first error, if there was one.
+    pub fn first_error(&self) -> Option<&Diagnostic> {
+        self.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// The program, or the diagnostics that say why there is none. With a program, warnings are dropped.
+    pub fn into_program(self) -> Result<Program, Errors> {
+        self.program.ok_or(Errors(self.diagnostics))
+    }
+}
+
+/// Why there is no program. Both `Display` and `Debug` show the messages as the command line does, so `unwrap`
+/// and `?` in `main` read well.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Errors(pub Vec<Diagnostic>);
+
+impl From<Diagnostic> for Errors {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+impl fmt::Display for Errors {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl fmt::Debug for Errors {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}")
+    }
+}
+
+impl std::error::Error for Errors {}

@@ -3,6 +3,7 @@
 //! A loader only copies data and sets state, so everything that it needs is spelled out here.
 //! `docs/abi.md` says how the parts fit together.
 
+mod debug;
 mod launch;
 mod reflection;
 mod resources;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::Stage;
 use crate::isa::Target;
 pub use crate::source::TargetEnv as Api;
+pub use debug::*;
 pub use launch::*;
 pub use reflection::*;
 pub use resources::*;
@@ -55,6 +57,9 @@ pub struct Shader {
     pub resources: Resources,
     /// The stage's own packet fields.
     pub launch: Launch,
+    /// With debug information: why the shader spills or lacks a wider kernel, if registers are the reason.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pressure_peak: Option<PressurePeak>,
 }
 
 impl Shader {
@@ -80,6 +85,9 @@ pub struct Kernel {
     pub code: Vec<u8>,
     /// What the code costs.
     pub statistics: Statistics,
+    /// Where the code comes from, if that was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub debug_info: Option<DebugInfo>,
 }
 
 /// Static figures for one kernel.

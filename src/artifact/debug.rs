@@ -1,0 +1,85 @@
+//! What ties machine code to its source. It exists only when [`Options::debug_info`](crate::Options) asks.
+
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+
+use crate::Location;
+
+/// A line of source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SourceLine {
+    /// The file's name.
+    pub file: String,
+    /// The line's number, from 1.
+    pub number: u32,
+    /// The line's text.
+    pub text: String,
+}
+
+impl From<Location> for SourceLine {
+    fn from(location: Location) -> Self {
+        Self { file: location.file, number: location.line, text: location.text }
+    }
+}
+
+/// The origin of each instruction of a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DebugInfo {
+    /// The lines that instructions come from, each once.
+    pub lines: Vec<SourceLine>,
+    /// One entry for each instruction, in order.
+    pub instructions: Vec<InstructionInfo>,
+}
+
+/// What is known about one instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InstructionInfo {
+    /// An index into [`DebugInfo::lines`]. Set-up code has none.
+    pub line: Option<u32>,
+    /// General registers that hold live values after it.
+    pub live_registers: u16,
+}
+
+impl DebugInfo {
+    /// The line that an instruction comes from.
+    pub fn line_of(&self, instruction: usize) -> Option<&SourceLine> {
+        self.lines.get(self.instructions.get(instruction)?.line? as usize)
+    }
+}
+
+/// Collects each instruction's place and live registers.
+impl FromIterator<(Option<Location>, u16)> for DebugInfo {
+    fn from_iter<I: IntoIterator<Item = (Option<Location>, u16)>>(instructions: I) -> Self {
+        let mut lines = IndexSet::new();
+        let describe = |(location, live_registers): (Option<Location>, u16)| InstructionInfo {
+            line: location.map(|location| lines.insert_full(SourceLine::from(location)).0 as u32),
+            live_registers,
+        };
+        let instructions = instructions.into_iter().map(describe).collect();
+        Self { lines: lines.into_iter().collect(), instructions }
+    }
+}
+
+/// The point at which a shader needs more registers than there are, so that it spills or loses a SIMD width.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PressurePeak {
+    /// The narrowest width that does not fit.
+    pub simd: u8,
+    /// The registers needed there at that width.
+    pub registers: u32,
+    /// Where the peak is.
+    pub line: Option<SourceLine>,
+    /// The values that are live there, in any order. Reports add up those of one name and line.
+    pub live: Vec<LiveValue>,
+}
+
+/// A value that is live at a [`PressurePeak`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LiveValue {
+    /// The variable that holds it, unless it is a temporary.
+    pub variable: Option<String>,
+    /// Where it is computed.
+    pub line: Option<SourceLine>,
+    /// The bytes of register space that it takes at the peak's width.
+    pub bytes: u32,
+}
