@@ -2,6 +2,7 @@
 
 pub mod artifact;
 mod backend;
+pub mod build;
 mod builtin;
 #[cfg(feature = "cli")]
 pub mod cli;

@@ -1,9 +1,16 @@
 //! What ties machine code to its source. It exists only when [`Options::debug_info`](crate::Options) asks.
 
-use indexmap::IndexSet;
+use std::fmt;
+
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use crate::Location;
+use crate::{Location, Target};
+
+/// The most characters of a line that a report quotes.
+const QUOTED_CHARACTERS: usize = 160;
+/// The most values that a report on pressure names.
+const VALUES_SHOWN: usize = 12;
 
 /// A line of source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -19,6 +26,14 @@ pub struct SourceLine {
 impl From<Location> for SourceLine {
     fn from(location: Location) -> Self {
         Self { file: location.file, number: location.line, text: location.text }
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // It goes in comments, so nothing in it may end a line.
+        let quoted = format!("{}:{}: {:.QUOTED_CHARACTERS$}", self.file, self.number, self.text.trim());
+        f.write_str(&quoted.replace(char::is_control, " "))
     }
 }
 
@@ -82,4 +97,28 @@ pub struct LiveValue {
     pub line: Option<SourceLine>,
     /// The bytes of register space that it takes at the peak's width.
     pub bytes: u32,
+}
+
+impl PressurePeak {
+    /// The peak in words, line by line: where it is, then what is live there, largest first.
+    pub fn explain(&self, target: Target) -> Vec<String> {
+        let (simd, needed, available) = (self.simd, self.registers, target.hardware().grf_count);
+        let place = self.line.as_ref().map_or(String::new(), |line| format!(" at {line}"));
+        let mut sizes = IndexMap::<String, u64>::new();
+        for value in &self.live {
+            let owner = match (&value.variable, &value.line) {
+                (Some(variable), _) => format!("`{variable}`"),
+                (None, Some(line)) => format!("computed at {line}"),
+                (None, None) => "inputs and constants".into(),
+            };
+            *sizes.entry(owner).or_default() += u64::from(value.bytes);
+        }
+        sizes.sort_by(|_, left, _, right| right.cmp(left));
+        let rest: u64 = sizes.values().skip(VALUES_SHOWN).sum();
+        let others = (rest > 0).then(|| (format!("{} others", sizes.len() - VALUES_SHOWN), rest));
+        let rows = sizes.into_iter().take(VALUES_SHOWN).chain(others);
+        let rows = rows.map(|(owner, bytes)| format!("{:7}  {owner}", bytes.div_ceil(target.grf_bytes().into())));
+        let heading = format!("SIMD{simd} needs {needed} registers of {available}{place}");
+        [heading, "Live there, in registers:".into()].into_iter().chain(rows).collect()
+    }
 }

@@ -3,10 +3,18 @@
 //! A loader only copies data and sets state, so everything that it needs is spelled out here.
 //! `docs/abi.md` says how the parts fit together.
 
+mod constants;
 mod debug;
+mod elf;
+mod embed;
+mod fields;
+mod image;
+mod json;
 mod launch;
 mod reflection;
 mod resources;
+mod text;
+mod zebin;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,11 +22,14 @@ use crate::Stage;
 use crate::isa::Target;
 pub use crate::source::TargetEnv as Api;
 pub use debug::*;
+pub use image::{KERNEL_ALIGNMENT, PREFETCH_BYTES};
+pub use json::{FORMAT_VERSION, ReadError};
 pub use launch::*;
 pub use reflection::*;
 pub use resources::*;
+pub use zebin::ZebinError;
 
-/// A linked and compiled program.
+/// A linked and compiled program. It displays as assembly, with the rest in comments.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     /// The GPU that the kernels run on.

@@ -23,7 +23,7 @@ pub use instruction::{
 pub use opcode::{Format, MathFunction, Opcode, SyncFunction};
 pub use operand::{Bits, Operand, Place, Region, Register, Type};
 pub use scoreboard::{Distance, Pipe, Swsb, Token, TokenUse, TokenWaits};
-pub use statistics::{Statistics, instruction_cycles};
+pub use statistics::{Statistics, instruction_cycles, loop_weights};
 pub use target::{Hardware, Target};
 pub use text::{Listing, ParseError, parse};
 

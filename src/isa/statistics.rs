@@ -40,20 +40,28 @@ impl Statistics {
 /// The cycles that a lone thread spends on each instruction, stalls included, when it runs both
 /// sides of every branch and every loop ten times.
 pub fn instruction_cycles(target: Target, kernel: &[Instruction]) -> impl Iterator<Item = u64> {
+    let mut clock = Clock::new(target);
+    kernel.iter().zip(loop_weights(kernel)).map(move |(instruction, weight)| {
+        let (before, footprint) = (clock.now(), instruction.footprint(target));
+        clock.issue(instruction, &footprint, instruction.cost(target, &footprint));
+        (clock.now() - before).saturating_mul(weight)
+    })
+}
+
+/// How many times each instruction is taken to run.
+pub fn loop_weights(kernel: &[Instruction]) -> impl Iterator<Item = u64> {
     let mut loops_starting = vec![0; kernel.len()];
     for (index, instruction) in kernel.iter().enumerate() {
         if let Some(start) = loop_start(index, instruction) {
             loops_starting[start] += 1;
         }
     }
-    let (mut clock, mut depth) = (Clock::new(target), 0);
+    let mut depth = 0;
     kernel.iter().enumerate().map(move |(index, instruction)| {
         depth += loops_starting[index];
         let weight = LOOP_TRIPS.saturating_pow(depth);
         depth -= u32::from(loop_start(index, instruction).is_some());
-        let (before, footprint) = (clock.now(), instruction.footprint(target));
-        clock.issue(instruction, &footprint, instruction.cost(target, &footprint));
-        (clock.now() - before).saturating_mul(weight)
+        weight
     })
 }
 
