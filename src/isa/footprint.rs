@@ -29,7 +29,13 @@ impl GrfRange {
         self.start.max(other.start) < self.end.min(other.end)
     }
 
-    fn whole(operand: Operand, count: u8) -> Self {
+    /// A bit for each register.
+    pub const fn mask(self) -> u128 {
+        u128::MAX.unbounded_shl(self.start as u32) & !u128::MAX.unbounded_shl(self.end as u32)
+    }
+
+    /// So many registers from the one that an operand names, if that is a general one.
+    pub fn whole(operand: Operand, count: u8) -> Self {
         operand
             .grf_number()
             .map_or_else(Self::default, |first| Self { start: first.into(), end: u16::from(first) + u16::from(count) })

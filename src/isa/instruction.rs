@@ -413,6 +413,12 @@ impl Instruction {
         }
     }
 
+    /// Whether an arithmetic instruction takes two passes, of which the first writes before the second reads.
+    pub fn runs_as_halves(&self, target: Target) -> bool {
+        let lane_bytes = self.execution_bytes().max(self.dst.ty.bytes() * u32::from(self.dst.region.vertical));
+        self.exec_size > 1 && u32::from(self.exec_size) * lane_bytes > target.grf_bytes()
+    }
+
     /// The size in bytes of the type that the instruction computes in: its widest source's, and
     /// at least a word.
     pub fn execution_bytes(&self) -> u32 {

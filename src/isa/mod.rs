@@ -14,6 +14,7 @@ mod statistics;
 mod target;
 mod text;
 pub mod timing;
+mod validate;
 
 pub use binary::{Assembled, DecodeError, EncodeError, assemble, decode, kernel_size};
 pub use footprint::{ArchSet, Footprint, GrfRange};
@@ -26,6 +27,7 @@ pub use scoreboard::{Distance, Pipe, Swsb, Token, TokenUse, TokenWaits};
 pub use statistics::{Statistics, instruction_cycles, loop_weights};
 pub use target::{Hardware, Target};
 pub use text::{Listing, ParseError, parse};
+pub use validate::{Analysis, InFlight, Rule, Violation, analyze, validate};
 
 /// The positions of the set bits of a mask of lanes or tokens, lowest first.
 pub fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {

@@ -4,13 +4,25 @@
 //! It must never import the compiler, or it would stop being a witness.
 
 mod bindings;
+mod compute;
+mod config;
+mod data_port;
+mod eu;
+mod fault;
 mod format;
+mod graphics;
+mod loader;
 mod memory;
 mod sampler;
 mod surface;
 
 pub use bindings::Bindings;
+pub use compute::dispatch;
+pub use config::Config;
+pub use fault::Fault;
 pub use format::{Format, Numeric, Texel};
+pub use graphics::*;
+pub use loader::{Objects, bind};
 pub use memory::{Dword, Memory};
 pub use sampler::{AddressMode, Compare, MapFilter, MipFilter, SamplerState};
 pub use surface::{ChannelSelect, Location, Surface, SurfaceType, TileMode};

@@ -49,13 +49,15 @@ impl<'a> FragmentStage<'a> {
             quads.retain(|quad| quad.lit != 0);
         }
         let Some(launch) = self.launch else { return Ok(()) };
-        let planes = if launch.ps_extra.attribute_enable { primitive.attribute_planes(&launch.sbe) } else { Vec::new() };
+        let planes =
+            if launch.ps_extra.attribute_enable { primitive.attribute_planes(&launch.sbe) } else { Vec::new() };
         let mut rest = &quads[..];
         while !rest.is_empty() {
             self.turn += 1;
             let kernels = self.runners.len();
             let runner = &mut self.runners[self.turn % kernels];
-            let room = usize::from(runner.kernel.simd / 4) - usize::from(self.short_threads && self.turn.is_multiple_of(7));
+            let room =
+                usize::from(runner.kernel.simd / 4) - usize::from(self.short_threads && self.turn.is_multiple_of(7));
             let (taken, left) = rest.split_at(room.min(rest.len()));
             rest = left;
             let mut pixels = Pixels::new(self.draw, launch, runner.bindings, primitive, taken, !tests_early);
@@ -85,7 +87,9 @@ fn tests_depth_early(launch: &FragmentLaunch) -> bool {
         EarlyDepthStencil::PrePs => true,
         EarlyDepthStencil::PsExec => false,
         EarlyDepthStencil::Normal => {
-            !extra.kills_pixel && !extra.omask_present_to_render_target && extra.computed_depth_mode == ComputedDepthMode::Off
+            !extra.kills_pixel
+                && !extra.omask_present_to_render_target
+                && extra.computed_depth_mode == ComputedDepthMode::Off
         }
     }
 }
@@ -124,7 +128,9 @@ fn quad_header(pixels: &Pixels<'_>, first_lane: usize) -> [Dword; REGISTER] {
     let mut header = [Dword::POISON; REGISTER];
     header[0] = Dword::ZERO;
     header[1] = Dword::new(
-        u32::from(primitive.back_facing) << 15 | (primitive.layer & 0x7ff) << 16 | (primitive.viewport_index & 15) << 27,
+        u32::from(primitive.back_facing) << 15
+            | (primitive.layer & 0x7ff) << 16
+            | (primitive.viewport_index & 15) << 27,
     );
     for (origin, quad) in header[2..6].iter_mut().zip(pixels.quads.iter().skip(first_lane / 4)) {
         let Quad { origin: [x, y], .. } = quad;

@@ -67,23 +67,37 @@ impl<'a> Pixels<'a> {
     }
 
     /// Fills `vectors` with barycentrics, interleaved by eights, at each lane's offset in sixteenths of a pixel.
-    pub fn barycentrics(&self, vectors: &mut [Dword], first: usize, linear: bool, offset: impl Fn(usize) -> [Dword; 2]) {
+    pub fn barycentrics(
+        &self,
+        vectors: &mut [Dword],
+        first: usize,
+        linear: bool,
+        offset: impl Fn(usize) -> [Dword; 2],
+    ) {
         for lane in 0..vectors.len() / 2 {
             let Some(pixel) = self.pixel(first + lane) else { break };
             let (offset, centre) = (offset(lane), centre(pixel));
             let point = [0, 1].map(|axis| centre[axis] + f64::from(sign_extend(offset[axis].bits, 4)) / 16.0);
             for (n, weight) in self.primitive.polygon.barycentrics(point, linear).into_iter().enumerate() {
-                vectors[lane / 8 * 16 + n * 8 + lane % 8] = Dword::float(weight).tainted(offset[0].poisoned | offset[1].poisoned);
+                vectors[lane / 8 * 16 + n * 8 + lane % 8] =
+                    Dword::float(weight).tainted(offset[0].poisoned | offset[1].poisoned);
             }
         }
     }
 
-    fn interpolate(&self, message: InterpolatorMessage, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault> {
+    fn interpolate(
+        &self,
+        message: InterpolatorMessage,
+        request: &Request<'_>,
+        result: &mut [Dword],
+    ) -> Result<(), Fault> {
         let lanes = usize::from(message.lanes);
         if !self.launch.ps_extra.pulls_bary || (message.linear && !self.launch.non_perspective_barycentric_enable) {
             return Err(Fault::new("the launch state does not enable this use of the pixel interpolator"));
         }
-        if result.len() != 2 * lanes || (message.at == InterpolateAt::PerLaneOffset && request.payload.len() != 2 * lanes) {
+        if result.len() != 2 * lanes
+            || (message.at == InterpolateAt::PerLaneOffset && request.payload.len() != 2 * lanes)
+        {
             return Err(Fault::new("the lengths do not fit the pixel interpolator's message"));
         }
         self.barycentrics(result, 16 * usize::from(message.upper_lanes), message.linear, |lane| match message.at {
@@ -96,7 +110,8 @@ impl<'a> Pixels<'a> {
 
     fn write(&mut self, memory: &mut Memory, message: RenderTargetWrite, request: &Request<'_>) -> Result<(), Fault> {
         let payload = WritePayload::new(message, request, self.launch)?;
-        let first = 16 * usize::from(message.upper_lanes) + 8 * usize::from(message.layout == ColorLayout::DualSourceHigh);
+        let first =
+            16 * usize::from(message.upper_lanes) + 8 * usize::from(message.layout == ColorLayout::DualSourceHigh);
         let covered = (u32::MAX >> (32 - message.layout.lanes())) << first & self.lit;
         let written = request.enabled << first & covered;
         if written != covered && !self.launch.ps_extra.kills_pixel {
@@ -118,7 +133,8 @@ impl<'a> Pixels<'a> {
                 continue;
             }
             if let Some(test) = self.draw.depth.as_ref().filter(|_| self.untested >> lane & 1 == 1) {
-                let depth = payload.depth.get(lane - first).copied().unwrap_or_else(|| source_depth(self.primitive, pixel));
+                let depth =
+                    payload.depth.get(lane - first).copied().unwrap_or_else(|| source_depth(self.primitive, pixel));
                 self.untested &= !(1 << lane);
                 self.hidden |= u32::from(!depth_passes(memory, test, self.primitive, pixel, depth)?) << lane;
             }
@@ -178,14 +194,17 @@ impl<'a> WritePayload<'a> {
     fn keeps_sample(&self, lane: usize) -> Result<bool, Fault> {
         let bit = 1 << (lane % 2 * 16);
         match self.sample_mask.get(lane / 2) {
-            Some(_) if self.sample_mask_undefined[lane / 2] & bit != 0 => Err(Fault::new("a lit pixel's sample mask is undefined")),
+            Some(_) if self.sample_mask_undefined[lane / 2] & bit != 0 => {
+                Err(Fault::new("a lit pixel's sample mask is undefined"))
+            }
             mask => Ok(mask.is_none_or(|mask| mask.bits & bit != 0)),
         }
     }
 
     /// A lane's colour, and its second colour for dual-source blending.
     fn colors(&self, lane: usize) -> [Texel; 2] {
-        let channel = |n: usize| self.colors.get(n * self.stride + lane % self.stride).copied().unwrap_or(Dword::POISON);
+        let channel =
+            |n: usize| self.colors.get(n * self.stride + lane % self.stride).copied().unwrap_or(Dword::POISON);
         [[0, 1, 2, 3].map(channel), [4, 5, 6, 7].map(channel)]
     }
 }
@@ -222,7 +241,9 @@ fn store(memory: &mut Memory, surface: &Surface, at: Location, blend: BlendEntry
     let old = (blend != BlendEntry::default()).then(|| surface.load(memory, at)).flatten();
     if let (Some(old), Some([source_factor, old_factor])) = (old, blend.factors) {
         let clamps = matches!(surface.format.numeric(), Numeric::Unorm | Numeric::Srgb);
-        let clamp = |value: Dword| if clamps { Dword::float(value.as_float().clamp(0.0, 1.0)).tainted(value.poisoned) } else { value };
+        let clamp = |value: Dword| {
+            if clamps { Dword::float(value.as_float().clamp(0.0, 1.0)).tainted(value.poisoned) } else { value }
+        };
         let (source, second) = (source.map(clamp), second.map(clamp));
         color = std::array::from_fn(|n| {
             let [a, b] = [source_factor, old_factor].map(|factor| factor.value(n, source, second, old));

@@ -69,7 +69,8 @@ pub(super) fn set_up<'a>(
     if cull_distances.any(|n| vertices.iter().all(|vertex| vertex.distances[n] < 0.0)) {
         return Ok(None);
     }
-    let Some(polygon) = Polygon::new(&clip::to_screen(primitive.shape, vertices, clip_mask(launch, raster), raster)) else {
+    let Some(polygon) = Polygon::new(&clip::to_screen(primitive.shape, vertices, clip_mask(launch, raster), raster))
+    else {
         return Ok(None);
     };
     let has_faces = matches!(primitive.shape, Shape::Triangle(_));

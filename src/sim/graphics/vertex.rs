@@ -112,7 +112,8 @@ impl StageFunctions for Urb<'_> {
             let overflow = || Fault::new("the access passes the end of the URB entry, into another vertex's");
             match message.direction {
                 Direction::Write => {
-                    for (n, register) in data.chunks_exact(REGISTER).enumerate().filter(|(n, _)| channels >> n & 1 == 1) {
+                    for (n, register) in data.chunks_exact(REGISTER).enumerate().filter(|(n, _)| channels >> n & 1 == 1)
+                    {
                         *entry.get_mut(n).ok_or_else(overflow)? = register[lane];
                     }
                 }

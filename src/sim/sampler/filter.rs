@@ -49,7 +49,8 @@ impl Texture<'_> {
     /// The level of detail for the given derivatives of the coordinates along x and y.
     pub fn lod_from_gradients(&self, gradients: [[f32; 3]; 2]) -> f32 {
         let scale = self.scale(self.surface.min_lod);
-        let [x, y] = gradients.map(|gradient| (0..self.dimensions()).map(|n| (gradient[n] * scale[n]).powi(2)).sum::<f32>());
+        let [x, y] =
+            gradients.map(|gradient| (0..self.dimensions()).map(|n| (gradient[n] * scale[n]).powi(2)).sum::<f32>());
         libm::log2f(x.max(y)) / 2.0
     }
 
@@ -155,7 +156,9 @@ impl Texture<'_> {
             let (face, [x, y]) = face.fold([index[0], index[1]], size[0]);
             return Some(Location { x, y, layer: layer + face.0, level, sample: 0 });
         }
-        let along = |n: usize| if n < self.dimensions() { self.state.address_modes[n].resolve(index[n], size[n]) } else { Some(0) };
+        let along = |n: usize| {
+            if n < self.dimensions() { self.state.address_modes[n].resolve(index[n], size[n]) } else { Some(0) }
+        };
         let layer = layer + face.map_or(0, |face| face.0) + along(2)?;
         Some(Location { x: along(0)?, y: along(1)?, layer, level, sample: 0 })
     }

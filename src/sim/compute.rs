@@ -1,0 +1,195 @@
+//! The compute walker: starts each work group's threads, and runs their barrier.
+
+use std::mem;
+
+use super::data_port::{DataPort, LocalMemory};
+use super::eu::{self, Masks, Request, SharedFunctions, Stop, Thread};
+use super::{Bindings, BoundShader, Config, Dword, Fault, Memory, sampler};
+use crate::artifact::{ComputeLaunch, ConstantDelivery, Launch};
+use crate::isa::Target;
+use crate::isa::message::Message;
+
+/// Dwords in a register.
+const REGISTER: usize = 8;
+/// The bits of `r0.2` that name the group's barrier.
+const BARRIER_ID_MASK: u32 = 0x7f00_0000;
+/// `r0.2`. Its other bits are not zero, so a barrier message that copies them is caught.
+const BARRIER_DWORD: u32 = 0x8b00_0050;
+
+/// Runs a grid of work groups.
+///
+/// With `trace`, the first group's first thread is recorded there, instruction by instruction.
+pub fn dispatch(
+    memory: &mut Memory,
+    target: Target,
+    stage: BoundShader<'_>,
+    groups: [u32; 3],
+    config: &Config,
+    mut trace: Option<&mut String>,
+) -> Result<(), Fault> {
+    let BoundShader { shader, bindings } = stage;
+    let (Launch::Compute(launch), [kernel]) = (&shader.launch, &shader.kernels[..]) else {
+        return Err(Fault::new("a dispatch needs a compute shader with one kernel"));
+    };
+    let thread_count = launch.number_of_threads_in_gpgpu_thread_group;
+    if !(1..=target.hardware().max_group_threads).contains(&thread_count) || !matches!(kernel.simd, 8 | 16 | 32) {
+        return Err(Fault::new(format!("a GPU cannot run a work group of {thread_count} SIMD{} threads", kernel.simd)));
+    }
+    let program = eu::Program::decode(target, &kernel.code)?;
+    let member = |index: u32| Member {
+        thread: Thread::new(&program, &Config { seed: config.seed.wrapping_add(index.into()), ..*config }),
+        port: DataPort::new(shader.per_thread_scratch_space),
+        arrived: false,
+    };
+    let mut group = Group {
+        launch,
+        bindings,
+        simd: kernel.simd.into(),
+        members: (0..thread_count).map(member).collect(),
+        shared: LocalMemory::new(launch.shared_local_memory_size),
+        shuffle: config.hostile.then(|| fastrand::Rng::with_seed(config.seed)),
+    };
+    let [across, down, deep] = groups;
+    for id in (0..deep).flat_map(|z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z]))) {
+        group.start(id)?;
+        let trace = trace.take().inspect(|_| group.members[0].thread.trace());
+        let outcome = group.run(memory);
+        if let Some(trace) = trace {
+            *trace += &format!("// compute SIMD{}\n{}", kernel.simd, group.members[0].thread.take_trace());
+        }
+        outcome?;
+    }
+    Ok(())
+}
+
+struct Member<'a> {
+    thread: Thread<'a>,
+    port: DataPort,
+    /// Whether the thread has sent its message to the barrier that is now filling.
+    arrived: bool,
+}
+
+struct Group<'a> {
+    launch: &'a ComputeLaunch,
+    bindings: &'a Bindings,
+    simd: u32,
+    members: Vec<Member<'a>>,
+    shared: LocalMemory,
+    /// Orders the threads between barriers, if they are not to run in turn.
+    shuffle: Option<fastrand::Rng>,
+}
+
+impl Group<'_> {
+    fn start(&mut self, [x, y, z]: [u32; 3]) -> Result<(), Fault> {
+        let launch = self.launch;
+        let common_length = usize::from(launch.cross_thread_constant_data_read_length) * REGISTER;
+        let own_length = usize::from(launch.constant_urb_entry_read_length) * REGISTER;
+        let constants = &self.bindings.push_constants;
+        if constants.len() < common_length + self.members.len() * own_length
+            || common_length + own_length > 127 * REGISTER
+        {
+            return Err(Fault::new("the constants' read lengths exceed the data or the registers"));
+        }
+        self.shared.clear();
+        let last = self.members.len() - 1;
+        for (index, Member { thread, port, arrived }) in self.members.iter_mut().enumerate() {
+            let lanes = Masks::of(self.simd).dispatch;
+            thread.start(Masks::exactly(if index == last { lanes & launch.right_execution_mask } else { lanes }));
+            thread.set_all(0, &[0, x, BARRIER_DWORD, sampler::STATE_POINTER, 0, 0, y, z].map(Dword::new));
+            port.start_thread(thread);
+            *arrived = false;
+            let (common, own) =
+                (&constants[..common_length], &constants[common_length + index * own_length..][..own_length]);
+            let (first, second) = match launch.constant_delivery {
+                ConstantDelivery::Curbe => (common, own),
+                ConstantDelivery::IndirectData => (own, common),
+            };
+            thread.set_all(1, first);
+            thread.set_all(1 + first.len() / REGISTER, second);
+        }
+        Ok(())
+    }
+
+    /// Runs each thread alone as far as the next barrier, which shows up one that is missing.
+    fn run(&mut self, memory: &mut Memory) -> Result<(), Fault> {
+        let mut order: Vec<_> = (0..self.members.len()).collect();
+        loop {
+            if let Some(random) = &mut self.shuffle {
+                random.shuffle(&mut order);
+            }
+            let mut waiting = 0;
+            for &index in &order {
+                waiting += usize::from(self.run_member(memory, index)? == Stop::Barrier);
+            }
+            if waiting == 0 {
+                return Ok(());
+            }
+            if waiting < order.len() || !self.members.iter_mut().all(|member| mem::take(&mut member.arrived)) {
+                return Err(Fault::new(
+                    "some of a work group's threads never arrive at a barrier, so a GPU would hang",
+                ));
+            }
+        }
+    }
+
+    fn run_member(&mut self, memory: &mut Memory, index: usize) -> Result<Stop, Fault> {
+        let checks_fences = self.shuffle.is_some() && self.members.len() > 1;
+        let Member { thread, port, arrived } = &mut self.members[index];
+        port.shared = mem::take(&mut self.shared);
+        let stop = thread.run(&mut Units {
+            memory,
+            launch: self.launch,
+            bindings: self.bindings,
+            port,
+            arrived,
+            checks_fences,
+        });
+        self.shared = mem::take(&mut port.shared);
+        stop
+    }
+}
+
+/// Everything that a compute thread can send to.
+struct Units<'a> {
+    memory: &'a mut Memory,
+    launch: &'a ComputeLaunch,
+    bindings: &'a Bindings,
+    port: &'a mut DataPort,
+    arrived: &'a mut bool,
+    checks_fences: bool,
+}
+
+impl SharedFunctions for Units<'_> {
+    fn send(&mut self, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault> {
+        if request.ends_thread != (request.message == Message::EndCompute) {
+            return Err(Fault::new("a compute thread must end with a message to the spawner, or a GPU hangs"));
+        }
+        match request.message {
+            Message::Sampler(message) => sampler::execute(self.memory, self.bindings, message, request, result),
+            Message::Data(message) => self.port.send(self.memory, self.bindings, message, request, result),
+            Message::Barrier => self.arrive(request),
+            Message::EndCompute if request.payload.get(2) == Some(&Dword::new(BARRIER_DWORD)) => Ok(()),
+            Message::EndCompute => {
+                Err(Fault::new("the payload is not a copy of r0, so a GPU would not free the thread"))
+            }
+            _ => Err(Fault::new("a compute shader cannot send this message")),
+        }
+    }
+}
+
+impl Units<'_> {
+    fn arrive(&mut self, request: &Request<'_>) -> Result<(), Fault> {
+        let problem = if !self.launch.barrier_enable {
+            "the launch state does not enable the barrier, so a GPU would hang"
+        } else if request.payload.get(2) != Some(&Dword::new(BARRIER_DWORD & BARRIER_ID_MASK)) {
+            "dword 2 of the payload is not the barrier ID from r0.2, so a GPU would signal another barrier"
+        } else if mem::replace(self.arrived, true) {
+            "the thread arrives twice without waiting, so a GPU would release the barrier early"
+        } else if self.checks_fences && self.port.shared_writes_unfenced {
+            "no fence follows the thread's writes to shared memory, so on a GPU the others might not see them"
+        } else {
+            return Ok(());
+        };
+        Err(Fault::new(problem))
+    }
+}

@@ -1,0 +1,104 @@
+//! Sending a message: gathering its payload, and putting its result in registers.
+
+use super::program::Step;
+use super::registers::{ADDRESS, GRF_BYTES, REGISTER_BYTES};
+use super::{Stop, Thread};
+use crate::isa::message::{Descriptor, Lengths, Message};
+use crate::isa::{GrfRange, Operand, Send};
+use crate::sim::{Dword, Fault};
+
+/// A message as a shared function receives it.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// What is asked for.
+    pub message: Message,
+    /// The sizes of the payloads and the result.
+    pub lengths: Lengths,
+    /// Both payloads, end to end.
+    pub payload: &'a [Dword],
+    /// The undefined bits of each dword of the payload.
+    pub undefined: &'a [u32],
+    /// The lanes that run. Bit 0 is the instruction's first lane.
+    pub enabled: u32,
+    /// The instruction's lanes.
+    pub exec_size: u8,
+    /// The place of its first lane in the thread.
+    pub channel_offset: u8,
+    /// Whether this is the thread's last message.
+    pub ends_thread: bool,
+}
+
+/// The units that a thread can send to.
+pub trait SharedFunctions {
+    /// Answers a message. `result` starts as what its registers hold, which disabled lanes keep.
+    fn send(&mut self, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault>;
+}
+
+/// Room for one message, kept between messages.
+#[derive(Default)]
+pub(super) struct Buffers {
+    payload: Vec<Dword>,
+    undefined: Vec<u32>,
+    result: Vec<Dword>,
+}
+
+impl Thread<'_> {
+    pub(super) fn send(&mut self, step: &Step, units: &mut dyn SharedFunctions) -> Result<Option<Stop>, Fault> {
+        let instruction = &step.instruction;
+        let (enabled, ends_thread) = (self.enabled(instruction)?, instruction.ends_thread());
+        let Some(send) = instruction.send_fields().filter(|_| enabled != 0 || ends_thread) else { return Ok(None) };
+        if ends_thread && self.active != self.dispatched {
+            return Err(Fault::new("the thread ends while a branch still has some of its lanes parked"));
+        }
+        let descriptor = self.descriptor(send)?;
+        let message = Message::decode(descriptor).ok_or_else(|| Fault::new("the descriptor is not a known message"))?;
+        let lengths = descriptor.lengths();
+        let first = registers(instruction.src[0], lengths.payload)?;
+        let second = registers(instruction.src[1], lengths.second_payload)?;
+        let written = registers(instruction.dst, lengths.result)?;
+        if send.descriptor_in_a0 || send.extended_in_a0.is_some() {
+            self.check_free(step, first.mask() | second.mask(), written.mask())?;
+        }
+
+        let Buffers { payload, undefined, result } = &mut self.buffers;
+        payload.clear();
+        undefined.clear();
+        result.clear();
+        for range in [first, second] {
+            payload.extend(self.registers.dwords(range.indices()).map(Dword::from));
+            undefined.extend(self.registers.dwords(range.indices()).map(|word| word.undefined));
+        }
+        result.extend(self.registers.dwords(written.indices()).map(Dword::from));
+        let (exec_size, channel_offset) = (instruction.exec_size, instruction.channel_offset);
+        let request = Request { message, lengths, payload, undefined, enabled, exec_size, channel_offset, ends_thread };
+        units.send(&request, result)?;
+
+        for dword in 0..self.buffers.result.len() {
+            let value = self.buffers.result[dword];
+            // A dword that was left alone keeps its record of which bits are defined.
+            if value != self.get(written.start.into(), dword) {
+                self.set(written.start.into(), dword, value);
+            }
+        }
+        Ok(ends_thread.then_some(Stop::Ended))
+    }
+
+    fn descriptor(&self, send: &Send) -> Result<Descriptor, Fault> {
+        let from_a0 = |dword: u8| {
+            let word = self.registers.read(ADDRESS + 4 * usize::from(dword), 4);
+            let garbage = || Fault::new("the descriptor in a0 is undefined, which can hang a GPU");
+            (word.undefined == 0).then_some(word.bits).ok_or_else(garbage)
+        };
+        Ok(Descriptor {
+            unit: send.descriptor.unit,
+            bits: if send.descriptor_in_a0 { from_a0(0)? } else { send.descriptor.bits },
+            extended: send.extended_in_a0.map_or(Ok(send.descriptor.extended), from_a0)? & !0x3f,
+        })
+    }
+}
+
+fn registers(operand: Operand, count: u8) -> Result<GrfRange, Fault> {
+    let range = GrfRange::whole(operand, count);
+    let fits = range.indices().len() == count.into() && usize::from(range.end) <= GRF_BYTES / REGISTER_BYTES;
+    fits.then_some(range).ok_or_else(|| Fault::new("a payload or result does not lie within the general registers"))
+}
