@@ -99,6 +99,6 @@ impl Thread<'_> {
 
 fn registers(operand: Operand, count: u8) -> Result<GrfRange, Fault> {
     let range = GrfRange::whole(operand, count);
-    let fits = range.indices().len() == count.into() && usize::from(range.end) <= GRF_BYTES / REGISTER_BYTES;
+    let fits = range.indices().len() == usize::from(count) && usize::from(range.end) <= GRF_BYTES / REGISTER_BYTES;
     fits.then_some(range).ok_or_else(|| Fault::new("a payload or result does not lie within the general registers"))
 }
