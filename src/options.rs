@@ -113,6 +113,26 @@ impl Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Optimization {
+    /// Algebraic rewrite rules.
+    Rules,
+    /// What rules may know of a float's sign, size and wholeness.
+    FloatClasses,
+    /// What rules may know of an integer's range and alignment, and of the bits that are read.
+    IntegerFacts,
+    /// Running both arms of a short `if`, and selecting the result.
+    IfConversion,
+    /// Reordering sums and products.
+    Reassociation,
+    /// Loading neighbouring words with one message.
+    LoadMerging,
+    /// Passing constants, uniforms and duplicates from the vertex shader straight to the fragment shader.
+    VaryingPropagation,
+    /// Letting the varyings of one class share slots.
+    VaryingPacking,
+    /// Computing uniform values once for the thread, in packed registers.
+    Scalars,
+    /// Reordering instructions to hide latency.
+    Scheduling,
     /// Pushing literal constants with the uniforms, from the program's constant data.
     ConstantPool,
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::facts::Facts;
 use super::{Function, Inst, Kind, Properties, Rank, Subgroup, System, Value};
-use crate::Stage;
+use crate::{Optimization, Optimizations, Stage};
 use crate::builtin::{Emitter, Op, Reading};
 use crate::source::Span;
 
@@ -38,6 +38,8 @@ pub struct Builder {
     /// Set this while building an access through `nonuniformEXT`. Otherwise the index of a block, texture or
     /// image is taken to be the same in all active lanes.
     pub keys_may_differ: bool,
+    /// Optimizations to leave out.
+    pub disabled: Optimizations,
     pub(super) optimize: bool,
     pub(super) facts: Facts,
     /// How many rewrites are under way, one inside another.
@@ -62,6 +64,7 @@ impl Builder {
             exact: false,
             span: Span::NONE,
             keys_may_differ: false,
+            disabled: Optimizations::default(),
             optimize,
             facts: Facts::default(),
             rewrite_depth: 0,
@@ -86,6 +89,10 @@ impl Builder {
     /// The function so far.
     pub fn function(&self) -> &Function {
         &self.function
+    }
+
+    pub(super) fn enables(&self, optimization: Optimization) -> bool {
+        self.optimize && !self.disabled.contains(optimization)
     }
 
     pub(super) fn function_and_facts(&mut self) -> (&Function, &mut Facts) {

@@ -277,6 +277,15 @@ impl Function {
         (marker.0 + 1..self.insts.len() as u32).map(Value).take_while(|&value| matches!(self.kind(value), Kind::Phi))
     }
 
+    /// Makes a floating instruction or an output into another, which keeps its operands only if it interpolates.
+    pub fn replace(&mut self, value: Value, kind: Kind) {
+        let inst = &mut self.insts[value.index()];
+        inst.kind = kind;
+        if !matches!(kind, Kind::Interpolate(_)) {
+            inst.operand_count = 0;
+        }
+    }
+
     /// A side table with an entry for each value.
     pub fn table<T: Clone>(&self, initial: T) -> Table<T> {
         Table(vec![initial; self.len()])

@@ -10,19 +10,34 @@
 //! Inputs, outputs and resources are symbolic. They get slots only once it is known which are alive.
 
 mod builder;
+mod division;
 mod facts;
 mod io;
 mod ir;
 mod memory;
+mod optimize;
+mod placement;
+mod print;
+mod rules;
 mod simplify;
+mod structure;
 mod subgroup;
 mod texture;
+mod uniformity;
+mod usage;
+mod validate;
 
 pub use builder::{Builder, Words};
 pub use io::{Derivative, Interpolation, InterpolationPoint, Location, Output, Sampling, System, Varying};
 pub use ir::{DepthLayout, Distances, Function, Inst, Kind, Properties, Rank, Table, Value};
 pub use memory::{Address, AtomicOp, FenceScope, FixedWord, Memory, Resource, Size, UniformId};
+pub use facts::{Facts, Range};
+pub use optimize::optimize;
+pub use placement::Layout;
+pub use structure::{Block, Structure};
 pub use subgroup::Subgroup;
+pub use uniformity::uniform_values;
+pub use usage::Usage;
 pub use texture::{Dimension, Handle, ImageInst, ImageOp, TextureForm, TextureInst, TextureOp, TextureRequest};
 
 /// A linked program, as lowering leaves it.

@@ -1,3 +1,0 @@
-//! What is known of values.
-#[derive(Default)]
-pub struct Facts;

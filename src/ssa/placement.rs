@@ -1,0 +1,94 @@
+//! Gives each floating instruction a block.
+//!
+//! It goes as late as its uses allow, so that an arm alone pays for what only it needs. Then it leaves the loops
+//! whose trips cannot change it. A value that leaves a loop holds a register throughout, so only uniform values,
+//! which are small, leave long loops that they were written in.
+
+use super::{Block, Function, Kind, Rank, Structure, Table, Usage, Value};
+
+/// The most instructions in a loop from which a varying value is lifted.
+const SHORT_LOOP: usize = 400;
+const UNPLACED: Block = Block(u32::MAX);
+
+/// A function's structure, its live instructions, and the block of each.
+pub struct Layout {
+    /// The nesting of the control flow.
+    pub structure: Structure,
+    /// What is live.
+    pub usage: Usage,
+    /// The block of each live instruction.
+    pub block: Table<Block>,
+}
+
+impl Layout {
+    /// Lays `function` out.
+    pub fn of(function: &Function) -> Self {
+        let structure = Structure::of(function);
+        let usage = Usage::of(function, &structure);
+        let block = match structure.block_count() {
+            1 => function.table(Block(0)),
+            _ => place(function, &structure, &usage),
+        };
+        Self { structure, usage, block }
+    }
+
+    /// The live instructions in the order in which they run. Phis still follow their markers.
+    pub fn order(&self, function: &Function) -> Vec<Value> {
+        let mut order: Vec<Value> = function.values().filter(|&value| self.usage.is_live(value)).collect();
+        if self.structure.block_count() > 1 {
+            order.sort_by_cached_key(|&value| {
+                let stage = match function.kind(value) {
+                    Kind::Phi => 0,
+                    kind => 1 + u64::from(kind.is_marker() || matches!(kind, Kind::Break)),
+                };
+                u64::from(self.block[value].0) << 2 | stage
+            });
+        }
+        order
+    }
+}
+
+fn place(function: &Function, structure: &Structure, usage: &Usage) -> Table<Block> {
+    let live = || function.values().filter(|&value| usage.is_live(value));
+    let mut earliest = structure.block_of.clone();
+    let mut block = function.table(UNPLACED);
+    let use_in = |block: &mut Table<Block>, value: Value, user: Block| {
+        block[value] = if block[value] == UNPLACED { user } else { structure.common_dominator(block[value], user) };
+    };
+    for value in live() {
+        let operands = function.operands(value);
+        match function.kind(value) {
+            Kind::Phi => {
+                for (&operand, edge) in operands.iter().zip(structure.edges(function, value)) {
+                    use_in(&mut block, operand, structure.block_of[edge]);
+                }
+            }
+            kind if kind.floats() => earliest[value] = operands.iter().map(|&operand| earliest[operand]).max().unwrap_or_default(),
+            _ => {}
+        }
+    }
+    for value in live().rev() {
+        let kind = function.kind(value);
+        block[value] = match kind.floats() {
+            true => lift(function, structure, value, block[value], earliest[value]),
+            false => structure.block_of[value],
+        };
+        if !matches!(kind, Kind::Phi) {
+            let user = block[value];
+            function.operands(value).iter().for_each(|&operand| use_in(&mut block, operand, user));
+        }
+    }
+    block
+}
+
+/// Moves `value` from `block` to before each loop that it should not be in.
+fn lift(function: &Function, structure: &Structure, value: Value, mut block: Block, earliest: Block) -> Block {
+    while let Some(body) = structure.loop_around(block)
+        && let Some(start) = body.owner
+        && earliest <= structure.block_of[start]
+        && (value < start || function[value].rank != Rank::Varying || body.end.index() - start.index() <= SHORT_LOOP)
+    {
+        block = structure.block_of[start];
+    }
+    block
+}
