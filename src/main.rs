@@ -1,3 +1,5 @@
 //! The `glisa` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    glisa::cli::main(std::env::args_os())
+}

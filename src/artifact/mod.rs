@@ -51,6 +51,14 @@ impl Program {
         self.shaders.iter().find(|shader| shader.stage() == stage)
     }
 
+    /// Drops what [`Options::debug_info`](crate::Options::debug_info) added.
+    pub fn strip_debug_info(&mut self) {
+        for shader in &mut self.shaders {
+            shader.pressure_peak = None;
+            shader.kernels.iter_mut().for_each(|kernel| kernel.debug_info = None);
+        }
+    }
+
     /// Every kernel with its stage, in pipeline order and from narrow to wide.
     pub fn kernels(&self) -> impl Iterator<Item = (Stage, &Kernel)> {
         self.shaders.iter().flat_map(|shader| shader.kernels.iter().map(|kernel| (shader.stage(), kernel)))

@@ -18,7 +18,7 @@ pub use file::ShaderTest;
 pub use probe::{Area, DEFAULT_TOLERANCE, PixelProbe, Relation, WordProbe};
 pub use texture::{Texture, TextureSpec};
 
-use crate::{Compilation, Compiler, Options, Program, Severity};
+use crate::{Compilation, Compiler, Options, Program};
 
 /// Why a test did not pass.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,7 +71,7 @@ pub struct Picture {
 
 /// Compiles a test's program and runs its script.
 pub fn run(
-    compiler: &Compiler,
+    compiler: &mut Compiler,
     test: &ShaderTest,
     options: &Options,
     settings: Settings,
@@ -79,8 +79,8 @@ pub fn run(
 ) -> Result<(), Failure> {
     let (options, commands) = (test.options(options), test.commands()?);
     if commands.iter().any(|(_, command)| matches!(command, Command::ExpectLink(false))) {
-        first_error(&compiler.check(&test.units, &options, false))?;
-        return match first_error(&compiler.check(&test.units, &options, true)) {
+        first_error(&compiler.check(&test.units, &options))?;
+        return match first_error(&compiler.check_linked(&test.units, &options)) {
             Ok(()) => fail!("the program links, and should not"),
             Err(_) => Ok(()),
         };
@@ -92,14 +92,14 @@ pub fn run(
     outcome
 }
 
-fn compile(compiler: &Compiler, test: &ShaderTest, options: &Options) -> Result<Program, Failure> {
+fn compile(compiler: &mut Compiler, test: &ShaderTest, options: &Options) -> Result<Program, Failure> {
     let compilation = compiler.compile(&test.units, options);
     first_error(&compilation)?;
     compilation.program.ok_or_else(|| Failure::Failed("the compiler gave no program".into()))
 }
 
 fn first_error(compilation: &Compilation) -> Result<(), Failure> {
-    let Some(error) = compilation.diagnostics.iter().find(|each| each.severity == Severity::Error) else { return Ok(()) };
+    let Some(error) = compilation.first_error() else { return Ok(()) };
     let failure = Failure::Failed(format!("error: {}", error.message));
     Err(match &error.location {
         Some(location) => failure.at_line(location.line),
