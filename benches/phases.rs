@@ -24,7 +24,8 @@ fn main() {
     }
     let files = roots.iter().flat_map(|root| WalkDir::new(root).sort_by_file_name());
     let programs: Vec<_> = files.filter_map(|entry| load(entry.expect("the path should be readable").path())).collect();
-    let times: Vec<_> = Compiler::scope(|compiler| programs.iter().filter_map(|program| time(compiler, program)).collect());
+    let times: Vec<_> =
+        Compiler::scope(|compiler| programs.iter().filter_map(|program| time(compiler, program)).collect());
 
     println!("{} of {} programs compile", times.len(), programs.len());
     println!("{:<24}{:>12}{:>12}{:>12}{:>8}", "phase", "median us", "worst us", "total ms", "share");
@@ -66,7 +67,9 @@ fn time(compiler: &mut Compiler, (units, options): &(Vec<Unit>, Options)) -> Opt
         for (phase, time) in compilation.phases.into_iter().chain([(WHOLE, whole), ("ELF, afterwards", writing)]) {
             *run.entry(phase).or_default() += time;
         }
-        run.into_iter().for_each(|(phase, time)| _ = least.entry(phase).and_modify(|best| *best = time.min(*best)).or_insert(time));
+        run.into_iter().for_each(|(phase, time)| {
+            _ = least.entry(phase).and_modify(|best| *best = time.min(*best)).or_insert(time)
+        });
     }
     Some(least)
 }

@@ -10,7 +10,9 @@ use strum::VariantNames;
 
 use super::stats::{Budget, Tolerance};
 use super::targets;
-use crate::{FileIncluder, FrontOptions, MacroOption, Optimization, Options, Stage, Target, TargetEnv, Version, Warnings};
+use crate::{
+    FileIncluder, FrontOptions, MacroOption, Optimization, Options, Stage, Target, TargetEnv, Version, Warnings,
+};
 
 const AFTER_HELP: &str = "\
 Options may also be read from a file, as @FILE. As in glslc, -std, -fshader-stage, -pedantic, -Werror,
@@ -270,7 +272,12 @@ impl Args for MacroArgs {
         let undefine = |name: &str| Ok::<_, String>(MacroOption::Undefine(name.into()));
         let option = |id, short| Arg::new(id).short(short).action(ArgAction::Append);
         command
-            .arg(option("define", 'D').value_name("NAME[=VALUE]").value_parser(define).help("Define a macro, as 1 by default"))
+            .arg(
+                option("define", 'D')
+                    .value_name("NAME[=VALUE]")
+                    .value_parser(define)
+                    .help("Define a macro, as 1 by default"),
+            )
             .arg(option("undefine", 'U').value_name("NAME").value_parser(undefine).help("Undefine a macro"))
     }
 
@@ -402,6 +409,9 @@ mod tests {
     fn macros_keep_their_order() {
         let cli = Cli::parse_from(["glisa", "-DA", "-UA", "a.frag", "-D", "B=x=y"]);
         let define = |name: &str, value: &str| MacroOption::Define { name: name.into(), value: value.into() };
-        assert_eq!(cli.compile.sources.options.macros.0, [define("A", "1"), MacroOption::Undefine("A".into()), define("B", "x=y")]);
+        assert_eq!(
+            cli.compile.sources.options.macros.0,
+            [define("A", "1"), MacroOption::Undefine("A".into()), define("B", "x=y")]
+        );
     }
 }

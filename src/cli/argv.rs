@@ -32,7 +32,8 @@ fn expand(words: &mut dyn Iterator<Item = OsString>, depth: usize, expanded: &mu
         if depth == MAX_DEPTH {
             return Err(Error::Usage(format!("`@{path}` is nested more than {MAX_DEPTH} deep; does it name itself?")));
         }
-        let bytes = std::fs::read(path).map_err(|why| Error::Usage(Error::file("read", Path::new(path), why).to_string()))?;
+        let bytes =
+            std::fs::read(path).map_err(|why| Error::Usage(Error::file("read", Path::new(path), why).to_string()))?;
         let inner = shlex::split(&Source::new(path, bytes).text());
         let inner = inner.ok_or_else(|| Error::Usage(format!("`{path}` has a quote that is never closed")))?;
         expand(&mut inner.into_iter().map(OsString::from), depth + 1, expanded)?;

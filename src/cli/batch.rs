@@ -45,7 +45,9 @@ impl Console {
 
     pub fn diagnostic(&mut self, diagnostic: &Diagnostic) {
         match self.format {
-            MessageFormat::Human => self.remark(diagnostic.render(AutoStream::choice(&io::stderr()) != ColorChoice::Never)),
+            MessageFormat::Human => {
+                self.remark(diagnostic.render(AutoStream::choice(&io::stderr()) != ColorChoice::Never))
+            }
             MessageFormat::Json => self.remark(serde_json::json!(diagnostic)),
         }
         if diagnostic.severity == Severity::Error {
@@ -109,7 +111,9 @@ impl Batch {
         };
         thread::scope(|scope| {
             let workers: Vec<_> = (0..threads.min(items.len())).map(|_| Compiler::spawn(scope, worker)).collect();
-            workers.into_iter().try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            workers
+                .into_iter()
+                .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })?;
         let printer = printer.into_inner().expect("printing does not panic");
         printer.bar.iter().for_each(ProgressBar::finish_and_clear);
@@ -132,14 +136,24 @@ struct Printer<T> {
 impl<T> Printer<T> {
     fn new(total: usize) -> Self {
         let bar_due = Some(Instant::now() + QUIET_TIME);
-        Self { waiting: BTreeMap::new(), printed: 0, total, status: Status::Success, results: Vec::new(), bar_due, bar: None }
+        Self {
+            waiting: BTreeMap::new(),
+            printed: 0,
+            total,
+            status: Status::Success,
+            results: Vec::new(),
+            bar_due,
+            bar: None,
+        }
     }
 
     fn accept(&mut self, index: usize, console: Console, result: Option<T>) -> io::Result<()> {
         self.waiting.insert(index, (console, result));
         while let Some((console, result)) = self.waiting.remove(&self.printed) {
             let status = match &self.bar {
-                Some(bar) if !(console.stdout.is_empty() && console.stderr.is_empty()) => bar.suspend(|| console.flush()),
+                Some(bar) if !(console.stdout.is_empty() && console.stderr.is_empty()) => {
+                    bar.suspend(|| console.flush())
+                }
                 _ => console.flush(),
             };
             self.status = self.status.max(status?);
@@ -147,8 +161,12 @@ impl<T> Printer<T> {
             self.printed += 1;
         }
         let done = self.printed + self.waiting.len();
-        if done < self.total && self.bar_due.take_if(|due| Instant::now() >= *due).is_some() && io::stderr().is_terminal() {
-            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
+        if done < self.total
+            && self.bar_due.take_if(|due| Instant::now() >= *due).is_some()
+            && io::stderr().is_terminal()
+        {
+            let style =
+                ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
             self.bar = Some(ProgressBar::new(self.total as u64).with_style(style));
         }
         self.bar.iter().for_each(|bar| bar.set_position(done as u64));

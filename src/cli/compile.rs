@@ -69,7 +69,10 @@ impl CompileArgs {
         output::refuse_shader_name("--html", self.html.as_deref())?;
         output::refuse_shader_name("-MF", self.depfile.file.as_deref())?;
         let has_no_file = self.form().is_none() || destinations.iter().any(|path| is_standard_stream(path));
-        if self.wants_dependencies() && has_no_file && (self.depfile.file.is_none() || self.depfile.rule_targets.is_empty()) {
+        if self.wants_dependencies()
+            && has_no_file
+            && (self.depfile.file.is_none() || self.depfile.rule_targets.is_empty())
+        {
             return Err(Error::Usage("with no output file, a dependency file needs both -MF and -MT".into()));
         }
         if !self.wants_dependencies() && (self.depfile.phony || !self.depfile.rule_targets.is_empty()) {
@@ -128,7 +131,8 @@ fn compile_one(
 ) -> Result<Shared, Error> {
     let form = args.form();
     let action = if form == Some(Emit::Preprocessed) { Compiler::preprocess } else { Compiler::compile };
-    let (mut compilation, units) = args.sources.load_and(job, options, |units, options| action(compiler, units, options));
+    let (mut compilation, units) =
+        args.sources.load_and(job, options, |units, options| action(compiler, units, options));
     job.report(&compilation, console);
     if compilation.first_error().is_some() {
         return Ok(Shared::default());
@@ -173,12 +177,17 @@ fn render(form: Emit, compilation: Compilation, prefix: &str) -> Result<Vec<u8>,
 fn dependencies(args: &CompileArgs, job: &Job, destination: &Path, compilation: &Compilation) -> Result<String, Error> {
     let text = |path: &Path| path.to_string_lossy().into_owned();
     let sources: Vec<_> = job.sources.iter().filter(|path| !is_standard_stream(path)).map(|path| text(path)).collect();
-    let targets = if args.depfile.rule_targets.is_empty() { &vec![text(destination)] } else { &args.depfile.rule_targets };
+    let targets =
+        if args.depfile.rule_targets.is_empty() { &vec![text(destination)] } else { &args.depfile.rule_targets };
     depfile::rule(targets, &sources, &compilation.includes, args.depfile.phony)
 }
 
 pub(super) fn check(args: &SourceArgs) -> Result<Status, Error> {
-    let jobs = args.jobs(if args.link.is_some() && args.files.iter().any(|path| path.is_dir()) { Link::Name } else { Link::All })?;
+    let jobs = args.jobs(if args.link.is_some() && args.files.iter().any(|path| path.is_dir()) {
+        Link::Name
+    } else {
+        Link::All
+    })?;
     let options = args.options.to_options();
     let action = if args.link.is_some() { Compiler::check_linked } else { Compiler::check };
     let (status, _) = args.batch().run(&jobs, |compiler, job, console| {

@@ -8,11 +8,11 @@ use std::path::{Component, Path, PathBuf};
 use indexmap::{IndexMap, IndexSet};
 use walkdir::WalkDir;
 
+use super::Error;
 use super::args::{Link, SourceArgs};
 use super::batch::{Batch, Console};
 use super::output::is_standard_stream;
 use super::shader_test::ShaderTest;
-use super::Error;
 use crate::{Compilation, Diagnostic, Errors, Options, Source, Stage, Unit, limits};
 
 /// The files of one program.
@@ -132,7 +132,10 @@ impl Job {
             let label = if diagnostic.location.is_none() { self.label() } else { String::new() };
             match diagnostic.message.contains(&label) {
                 true => console.diagnostic(diagnostic),
-                false => console.diagnostic(&Diagnostic { message: format!("{label}: {}", diagnostic.message), ..diagnostic.clone() }),
+                false => console.diagnostic(&Diagnostic {
+                    message: format!("{label}: {}", diagnostic.message),
+                    ..diagnostic.clone()
+                }),
             }
         }
     }
@@ -144,7 +147,9 @@ pub(super) fn mirror(jobs: &[Job], directory: &Path) -> Result<Vec<PathBuf>, Err
     let names: Vec<_> = jobs.iter().map(|job| tidy(&here.join(&job.name))).collect();
     let mut common = names.first().and_then(|name| name.parent()).unwrap_or(&here);
     for name in &names {
-        while !name.parent().unwrap_or(name).starts_with(common) && let Some(parent) = common.parent() {
+        while !name.parent().unwrap_or(name).starts_with(common)
+            && let Some(parent) = common.parent()
+        {
             common = parent;
         }
     }
@@ -161,7 +166,9 @@ pub(super) fn distinct(jobs: &[Job], paths: Vec<PathBuf>) -> Result<Vec<PathBuf>
     for (job, path) in jobs.iter().zip(&paths) {
         if let Some(other) = owners.insert(path, job) {
             let (first, second, path) = (other.label(), job.label(), path.display());
-            return Err(Error::Usage(format!("the outputs of `{first}` and `{second}` would both be named after `{path}`")));
+            return Err(Error::Usage(format!(
+                "the outputs of `{first}` and `{second}` would both be named after `{path}`"
+            )));
         }
     }
     Ok(paths)
@@ -192,7 +199,10 @@ mod tests {
     #[test]
     fn outputs_stay_inside_their_directory() {
         assert_eq!(mirrored(&["a/b/x.frag"]).unwrap(), [Path::new("out/x.frag")]);
-        assert_eq!(mirrored(&["a/b/x", "a/b/../c/x", "./a/b"]).unwrap(), ["out/b/x", "out/c/x", "out/b"].map(PathBuf::from));
+        assert_eq!(
+            mirrored(&["a/b/x", "a/b/../c/x", "./a/b"]).unwrap(),
+            ["out/b/x", "out/c/x", "out/b"].map(PathBuf::from)
+        );
     }
 
     #[test]

@@ -35,7 +35,8 @@ fn each_kernel(
     raw_target: Target,
     mut visit: impl FnMut(&str, Target, &[Instruction]),
 ) -> Result<(), Error> {
-    let mut visit = |name: &str, target, code| decode(name, target, code).map(|instructions| visit(name, target, &instructions));
+    let mut visit =
+        |name: &str, target, code| decode(name, target, code).map(|instructions| visit(name, target, &instructions));
     match code {
         Code::Raw(bytes) => visit(&path.to_string_lossy(), raw_target, bytes),
         Code::Program(program) => program.kernels().try_for_each(|(stage, kernel)| {
@@ -78,7 +79,10 @@ pub(super) fn validate(args: &KernelArgs) -> Result<Status, Error> {
 
 pub(super) fn assemble(args: &AsmArgs) -> Result<Status, Error> {
     let beside = || PathBuf::from(args.file.file_name().unwrap_or_default()).with_extension("bin");
-    let destination = args.output.clone().unwrap_or_else(|| if output::is_standard_stream(&args.file) { "-".into() } else { beside() });
+    let destination = args
+        .output
+        .clone()
+        .unwrap_or_else(|| if output::is_standard_stream(&args.file) { "-".into() } else { beside() });
     output::protect(Some(&destination), [&args.file])?;
     let source = inputs::read_unit(&args.file).map_err(|errors| Error::Failed(errors.0[0].message.clone()))?.source;
     let (text, mut console) = (source.text(), Console::default());
@@ -89,7 +93,12 @@ pub(super) fn assemble(args: &AsmArgs) -> Result<Status, Error> {
         }
         Err(why) => {
             let quoted = text.lines().nth(why.line.saturating_sub(1)).unwrap_or_default();
-            let location = Location { file: source.name.clone(), line: why.line as u32, column: why.column as u32, text: quoted.into() };
+            let location = Location {
+                file: source.name.clone(),
+                line: why.line as u32,
+                column: why.column as u32,
+                text: quoted.into(),
+            };
             console.diagnostic(&Diagnostic { location: Some(location), ..Diagnostic::error(why.message) });
         }
     }

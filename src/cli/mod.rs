@@ -102,7 +102,8 @@ fn execute(cli: Cli) -> Result<Status, Error> {
             print(&script)
         }
         Command::Man { out_dir: Some(directory) } => {
-            let written = std::fs::create_dir_all(&directory).and_then(|()| clap_mangen::generate_to(Cli::command(), &directory));
+            let written =
+                std::fs::create_dir_all(&directory).and_then(|()| clap_mangen::generate_to(Cli::command(), &directory));
             written.map(|()| Status::Success).map_err(|why| Error::file("write to", &directory, why))
         }
         Command::Man { out_dir: None } => {

@@ -56,7 +56,9 @@ pub(super) fn protect<'a>(output: Option<&Path>, inputs: impl IntoIterator<Item 
 /// Refuses a shader's name for something that is not a shader: the option's own value was surely left out.
 pub(super) fn refuse_shader_name(option: &str, output: Option<&Path>) -> Result<(), Error> {
     match output.filter(|output| super::inputs::is_shader(output)) {
-        Some(path) => Err(Error::Usage(format!("{option} would write to `{}`, which is named like a shader", path.display()))),
+        Some(path) => {
+            Err(Error::Usage(format!("{option} would write to `{}`, which is named like a shader", path.display())))
+        }
         None => Ok(()),
     }
 }

@@ -15,7 +15,12 @@ pub(super) fn run(args: &RunArgs) -> Result<Status, Error> {
         return Err(Error::Usage(format!("--png takes one test, and there are {}", tests.len())));
     }
     let options = args.options.to_options();
-    let simulator = sim::Config { seed: args.seed, hostile: !args.lenient, perturb_math: args.perturb_math, ..sim::Config::default() };
+    let simulator = sim::Config {
+        seed: args.seed,
+        hostile: !args.lenient,
+        perturb_math: args.perturb_math,
+        ..sim::Config::default()
+    };
     let settings = Settings { simulator, keep_picture: args.png.is_some(), trace: args.trace };
     let batch = Batch { threads: args.options.jobs, ..Batch::default() };
     let (status, _) = batch.run(&tests, |compiler, path, console| {
@@ -26,11 +31,15 @@ pub(super) fn run(args: &RunArgs) -> Result<Status, Error> {
         match &outcome {
             Ok(()) => console.say(format_args!("pass {}", path.display())),
             Err(Failure::Failed(why)) => console.say(format_args!("fail {}: {}", path.display(), one_line(why))),
-            Err(Failure::Unsupported(why)) => console.say(format_args!("unsupported {}: {}", path.display(), one_line(why))),
+            Err(Failure::Unsupported(why)) => {
+                console.say(format_args!("unsupported {}: {}", path.display(), one_line(why)))
+            }
         }
         console.raise(if outcome.is_ok() { Status::Success } else { Status::Failed });
         match (&args.png, &record.picture) {
-            (Some(file), Some(picture)) => console.save(file, &to_png(picture).map_err(|why| Error::file("write", file, why))?),
+            (Some(file), Some(picture)) => {
+                console.save(file, &to_png(picture).map_err(|why| Error::file("write", file, why))?)
+            }
             (Some(file), None) => Err(Error::file("write", file, "the test drew no picture")),
             (None, _) => Ok(()),
         }
@@ -38,7 +47,13 @@ pub(super) fn run(args: &RunArgs) -> Result<Status, Error> {
     Ok(status)
 }
 
-fn run_one(compiler: &mut Compiler, path: &Path, options: &Options, settings: Settings, record: &mut Record) -> Result<(), Failure> {
+fn run_one(
+    compiler: &mut Compiler,
+    path: &Path,
+    options: &Options,
+    settings: Settings,
+    record: &mut Record,
+) -> Result<(), Failure> {
     let file = inputs::read_unit(path).map_err(|errors| Failure::Failed(errors.0[0].message.clone()))?.source;
     shader_test::run(compiler, &ShaderTest::parse(&file)?, options, settings, record)
 }

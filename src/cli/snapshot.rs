@@ -51,7 +51,10 @@ pub(super) fn snapshot(args: &SnapshotArgs) -> Result<Status, Error> {
     let count = |outcome| outcomes.iter().filter(|&&each| each == outcome).count();
     let (same, changed, new) = (count(Outcome::Same), count(Outcome::Changed), count(Outcome::Missing));
     let mut console = Console::default();
-    console.say(format_args!("{same} unchanged, {changed} changed, {new} new, {} failed", jobs.len() - same - changed - new));
+    console.say(format_args!(
+        "{same} unchanged, {changed} changed, {new} new, {} failed",
+        jobs.len() - same - changed - new
+    ));
     if !args.update && changed + new > 0 {
         console.say("Run again with --update to accept the changes.");
     }

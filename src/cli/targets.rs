@@ -58,7 +58,9 @@ const FAMILIES: &[Family] = &[
 pub(super) fn parse(text: &str) -> Result<Target, String> {
     let name = text.to_ascii_lowercase().replace(['-', '_', ' '], "");
     let id = u16::from_str_radix(name.trim_start_matches(INTEL_VENDOR).trim_start_matches("0x"), 16).ok();
-    let covers = |family: &&Family| family.names.contains(&name.as_str()) || id.is_some_and(|id| family.device_ids.contains(&id));
+    let covers = |family: &&Family| {
+        family.names.contains(&name.as_str()) || id.is_some_and(|id| family.device_ids.contains(&id))
+    };
     FAMILIES.iter().find(covers).map(|family| family.target).ok_or_else(|| {
         let known: Vec<_> = FAMILIES.iter().map(|family| family.names[0]).collect();
         format!("this GPU is not supported; glisa compiles for {}", known.join(", "))

@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 
 use super::facts::Facts;
 use super::{Function, Inst, Kind, Properties, Rank, Subgroup, System, Value};
-use crate::{Optimization, Optimizations, Stage};
 use crate::builtin::{Emitter, Op, Reading};
 use crate::source::Span;
+use crate::{Optimization, Optimizations, Stage};
 
 /// A few words, such as the results of one message.
 pub type Words = SmallVec<[Value; 4]>;

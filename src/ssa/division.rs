@@ -96,7 +96,11 @@ mod tests {
             let divisor = divisor.wrapping_add(samples.bits() % 8);
             let value = builder.word(dividend);
             if let Some(result) = builder.divide_by_constant(op, value, divisor) {
-                assert_eq!(builder.constant(result), Some(op.evaluate(&[dividend, divisor])), "{op:?} {dividend} {divisor}");
+                assert_eq!(
+                    builder.constant(result),
+                    Some(op.evaluate(&[dividend, divisor])),
+                    "{op:?} {dividend} {divisor}"
+                );
             }
         }
     }

@@ -63,7 +63,9 @@ fn place(function: &Function, structure: &Structure, usage: &Usage) -> Table<Blo
                     use_in(&mut block, operand, structure.block_of[edge]);
                 }
             }
-            kind if kind.floats() => earliest[value] = operands.iter().map(|&operand| earliest[operand]).max().unwrap_or_default(),
+            kind if kind.floats() => {
+                earliest[value] = operands.iter().map(|&operand| earliest[operand]).max().unwrap_or_default()
+            }
             _ => {}
         }
     }

@@ -79,7 +79,8 @@ impl fmt::Display for Kind {
             Kind::Fixed(at) => format!("fixed({:?}[{}] + {})", at.memory, at.element, u32::from(at.word) * 4),
             Kind::Texture(texture) => {
                 let forms: String = texture.form.iter_names().map(|(name, _)| format!(", {name}")).collect();
-                let offsets = if texture.offsets == 0 { String::new() } else { format!(", offsets {:#05x}", texture.offsets) };
+                let offsets =
+                    if texture.offsets == 0 { String::new() } else { format!(", offsets {:#05x}", texture.offsets) };
                 format!("texture({:?} of {}{forms}{offsets})", texture.op, texture.texture.index)
             }
             Kind::Image(image) => format!("image({:?} of {})", image.op, image.image.index),

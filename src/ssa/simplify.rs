@@ -93,7 +93,8 @@ impl Builder {
                 Kind::Const(bits) => [bits; 2],
                 Kind::Alu(Op::Select) => {
                     let &[chooser, a, b] = function.operands(operand) else { return None };
-                    (*condition.get_or_insert(chooser) == chooser).then_some([function.constant(a)?, function.constant(b)?])?
+                    (*condition.get_or_insert(chooser) == chooser)
+                        .then_some([function.constant(a)?, function.constant(b)?])?
                 }
                 _ => return None,
             };

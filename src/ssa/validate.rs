@@ -21,7 +21,10 @@ impl Function {
             let fault = |what: &str| Err(format!("{value:?}, `{kind}`, {what}"));
             if matches!(kind, Kind::Phi) {
                 let edges: Vec<Value> = structure.edges(self, value).collect();
-                if !matches!(self.kind(Value::from_index(value.index() - 1)), Kind::Phi | Kind::Loop | Kind::EndIf | Kind::EndLoop) {
+                if !matches!(
+                    self.kind(Value::from_index(value.index() - 1)),
+                    Kind::Phi | Kind::Loop | Kind::EndIf | Kind::EndLoop
+                ) {
                     return fault("does not follow a join");
                 }
                 // A floating operand may have been built after its edge.

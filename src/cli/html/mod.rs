@@ -64,11 +64,15 @@ impl ProgramView {
 
 impl ShaderView {
     fn new(target: Target, shader: &Shader, units: &[Unit]) -> Self {
-        let (stage, pressure) = (shader.stage(), shader.pressure_peak.iter().flat_map(|peak| peak.explain(target)).collect());
+        let (stage, pressure) =
+            (shader.stage(), shader.pressure_peak.iter().flat_map(|peak| peak.explain(target)).collect());
         let mut view = Self { stage, files: IndexMap::new(), pressure, kernels: Vec::new() };
         for Unit { source, .. } in units.iter().filter(|unit| unit.stage.is_none_or(|own| own == stage)) {
             let text = source.text();
-            view.files.entry(source.name.clone()).or_default().extend((source.first_line..).zip(text.lines().map(String::from)));
+            view.files
+                .entry(source.name.clone())
+                .or_default()
+                .extend((source.first_line..).zip(text.lines().map(String::from)));
         }
         view.kernels = shader.kernels.iter().map(|kernel| view.kernel(target, kernel)).collect();
         view
@@ -90,7 +94,8 @@ impl ShaderView {
 
     /// Finds a line among the files. Of an include, or of text that `#line` renumbers, only such lines are shown.
     fn place(&mut self, line: &SourceLine) -> (usize, u32) {
-        let is_renumbered = |lines: &BTreeMap<u32, String>| lines.get(&line.number).is_some_and(|text| *text != line.text);
+        let is_renumbered =
+            |lines: &BTreeMap<u32, String>| lines.get(&line.number).is_some_and(|text| *text != line.text);
         let suffix = if self.files.get(&line.file).is_some_and(is_renumbered) { " (after #line)" } else { "" };
         let file = self.files.entry(format!("{}{suffix}", line.file));
         let index = file.index();
@@ -100,11 +105,20 @@ impl ShaderView {
 }
 
 /// Writes the page, if one was asked for and any program compiled.
-pub(super) fn save(console: &mut Console, path: Option<&Path>, programs: impl Iterator<Item = ProgramView>) -> Result<(), Error> {
+pub(super) fn save(
+    console: &mut Console,
+    path: Option<&Path>,
+    programs: impl Iterator<Item = ProgramView>,
+) -> Result<(), Error> {
     let programs: Vec<_> = programs.collect();
     let Some(path) = path.filter(|_| !programs.is_empty()) else { return Ok(()) };
     // Only `<` can end a script element, and in JSON it stands only inside strings.
     let data = serde_json::to_string(&programs).expect("a view is plain data").replace('<', "\\u003c");
-    let page = format!(include_str!("page.html"), style = include_str!("page.css"), data = data, script = include_str!("page.js"));
+    let page = format!(
+        include_str!("page.html"),
+        style = include_str!("page.css"),
+        data = data,
+        script = include_str!("page.js")
+    );
     console.save(path, page.as_bytes())
 }

@@ -2,11 +2,11 @@
 
 use std::str::FromStr;
 
+use super::Failure;
 use super::fixed_function::Matrix;
 use super::probe::{PixelProbe, WordProbe, scalar_type};
 use super::texture::{Parameter, TextureSpec, internal_format};
 use super::words::Words;
-use super::Failure;
 use crate::artifact::{ComponentType, ValueType};
 use crate::sim::{BlendFactor, Format, Topology};
 
@@ -115,7 +115,10 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("probe atomic counter", |words| {
         let binding = if words.eat("buffer") { words.integer()? } else { 0 };
         let offset = words.integer()?.saturating_mul(4);
-        Ok(Command::ProbeBuffer(BufferKind::AtomicCounters, WordProbe::parse(words, ComponentType::Uint, binding, offset)?))
+        Ok(Command::ProbeBuffer(
+            BufferKind::AtomicCounters,
+            WordProbe::parse(words, ComponentType::Uint, binding, offset)?,
+        ))
     }),
     ("probe", |words| {
         let probe = PixelProbe::parse(words, false)?;
@@ -158,10 +161,14 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("disable", |words| Ok(Command::Switch(words.name()?, false))),
     ("blend func", |words| Ok(Command::BlendFunction([words.name()?, words.name()?]))),
     ("provoking vertex", |words| Ok(Command::ProvokingVertexLast(words.word()? == "last"))),
-    ("ortho", |words| Ok(Command::Projection((!words.is_empty()).then(|| words.floats().map(Matrix::ortho)).transpose()?))),
+    ("ortho", |words| {
+        Ok(Command::Projection((!words.is_empty()).then(|| words.floats().map(Matrix::ortho)).transpose()?))
+    }),
     ("frustum", |words| Ok(Command::Projection(Some(Matrix::frustum(words.floats()?))))),
     ("color", |words| Ok(Command::Attribute { name: "gl_Color".into(), value: words.floats()? })),
-    ("texcoord", |words| Ok(Command::Attribute { name: format!("gl_MultiTexCoord{}", words.integer()?), value: words.floats()? })),
+    ("texcoord", |words| {
+        Ok(Command::Attribute { name: format!("gl_MultiTexCoord{}", words.integer()?), value: words.floats()? })
+    }),
     ("compute", |words| words.integers().map(Command::Compute)),
 ];
 
@@ -203,7 +210,13 @@ fn draw(words: &mut Words<'_>) -> Result<Command, Failure> {
         let (instanced, based) = (words.eat("instanced"), words.eat("base"));
         let (topology, [first, count]) = (topology(words.word()?)?, words.integers()?);
         let instances = if instanced { words.integer()? } else { 1 };
-        return Ok(Command::DrawArrays { topology, first, count, instances, first_instance: if based { words.integer()? } else { 0 } });
+        return Ok(Command::DrawArrays {
+            topology,
+            first,
+            count,
+            instances,
+            first_instance: if based { words.integer()? } else { 0 },
+        });
     }
     let (instanced, is_rect) = (words.eat("instanced"), words.eat("rect"));
     let (in_pixels, textured) = (words.eat("ortho"), words.eat("tex"));
@@ -211,7 +224,12 @@ fn draw(words: &mut Words<'_>) -> Result<Command, Failure> {
         return Err(Failure::Unsupported("this kind of draw".into()));
     }
     let instances = if instanced { words.integer()? } else { 1 };
-    Ok(Command::DrawRect { rect: words.floats()?, in_pixels, texture_rect: textured.then(|| words.floats()).transpose()?, instances })
+    Ok(Command::DrawRect {
+        rect: words.floats()?,
+        in_pixels,
+        texture_rect: textured.then(|| words.floats()).transpose()?,
+        instances,
+    })
 }
 
 fn topology(name: &str) -> Result<Topology, Failure> {

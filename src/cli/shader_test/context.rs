@@ -8,12 +8,12 @@ use super::texture::{self, Texture};
 use super::uniforms::{Uniforms, zeroed_buffer};
 use super::vertices::{self, Column};
 use super::{DEFAULT_TOLERANCE, Failure, Picture, Record, ShaderTest, fail};
+use crate::Stage;
 use crate::artifact::{Api, Buffer, Launch, OpaqueElement, Program};
 use crate::sim::{
     self, BlendEntry, BlendFactor, BoundShader, Compare, DepthTest, Draw, Dword, Format, Location, Memory, Objects,
     Primitive, Raster, SamplerState, Surface, SurfaceType, Topology, Viewport,
 };
-use crate::Stage;
 
 /// The most vertices in one draw, over all of its instances.
 const MAX_VERTICES: u64 = 1 << 22;
@@ -93,7 +93,8 @@ impl<'a> Context<'a> {
             clear_depth: None,
             // OpenGL ES and Vulkan always take a point's size from the shader.
             enabled: Vec::from_iter(
-                (program.api == Api::Vulkan || test.version.is_some_and(|version| version.is_es())).then_some(Capability::ProgramPointSize),
+                (program.api == Api::Vulkan || test.version.is_some_and(|version| version.is_es()))
+                    .then_some(Capability::ProgramPointSize),
             ),
             blend_factors: [BlendFactor::One, BlendFactor::Zero],
             provoking_vertex_last: program.api == Api::OpenGl,
@@ -108,8 +109,12 @@ impl<'a> Context<'a> {
             Command::ExpectLink(_) | Command::Nothing => {}
             Command::Uniform { ty, ref name, ref values } => self.uniforms.set(&mut self.memory, name, ty, values)?,
             Command::BlockElement(element) => self.uniforms.block_element = element,
-            Command::ActiveUniform { ref name, ref property, ref expected } => self.uniforms.check(name, property, expected)?,
-            Command::Buffer { kind, binding, size } => _ = self.buffers.insert((kind, binding), zeroed_buffer(&mut self.memory, size)?),
+            Command::ActiveUniform { ref name, ref property, ref expected } => {
+                self.uniforms.check(name, property, expected)?
+            }
+            Command::Buffer { kind, binding, size } => {
+                _ = self.buffers.insert((kind, binding), zeroed_buffer(&mut self.memory, size)?)
+            }
             Command::Store { kind, binding, offset, ref bytes } => {
                 let Some(address) = self.bound_buffer(kind, binding).buffer_address(offset, bytes.len() as u32) else {
                     fail!("offset {offset} is outside the buffer");
@@ -127,8 +132,15 @@ impl<'a> Context<'a> {
             }
             Command::Framebuffer { ref units, level, layer } => {
                 // A unit of -1 leaves its attachment empty.
-                let mut attach = |&unit: &u32| if unit == u32::MAX { Ok(Surface::NULL) } else { Ok(self.texture_in(unit)?.level(level.min(14), layer.min(2047))) };
-                let attachments = units.as_ref().map(|units| units.iter().map(&mut attach).collect::<Result<_, Failure>>());
+                let mut attach = |&unit: &u32| {
+                    if unit == u32::MAX {
+                        Ok(Surface::NULL)
+                    } else {
+                        Ok(self.texture_in(unit)?.level(level.min(14), layer.min(2047)))
+                    }
+                };
+                let attachments =
+                    units.as_ref().map(|units| units.iter().map(&mut attach).collect::<Result<_, Failure>>());
                 self.attachments = attachments.transpose()?;
             }
             Command::ClearColor(color) => self.clear_color = Some(color),
@@ -168,7 +180,9 @@ impl<'a> Context<'a> {
     pub fn finish(self) -> Record {
         let picture = self.settings.keep_picture.then(|| {
             let (surface, [width, height]) = (self.render_target(0), self.framebuffer_size());
-            let pixel = |x, y| match surface.load(&self.memory, Location { x, y, level: surface.mip_count_lod, ..Location::default() }) {
+            let pixel = |x, y| match surface
+                .load(&self.memory, Location { x, y, level: surface.mip_count_lod, ..Location::default() })
+            {
                 Some(texel) if texel[..3].iter().all(|value| !value.poisoned) => {
                     texel.map(|value| if value.poisoned { 255 } else { (value.as_float() * 255.0).round() as u8 })
                 }
@@ -200,7 +214,8 @@ impl<'a> Context<'a> {
 
     fn clear(&mut self) {
         let colors = self.color_attachments().iter().filter_map(|&surface| Some((surface, self.clear_color?)));
-        let depth = self.clear_depth.filter(|_| self.attachments.is_none()).map(|depth| (self.window_depth, [depth; 4]));
+        let depth =
+            self.clear_depth.filter(|_| self.attachments.is_none()).map(|depth| (self.window_depth, [depth; 4]));
         for (surface, value) in colors.chain(depth).collect::<Vec<_>>() {
             texture::fill(&mut self.memory, &surface, surface.mip_count_lod, 1, |_| value.map(Dword::float));
         }
@@ -212,10 +227,23 @@ impl<'a> Context<'a> {
         self.uniforms.set_reserved(&mut self.memory, &self.driver);
         let bindings = sim::bind(&self.memory, shader, self);
         let trace = (self.settings.trace && self.trace.is_empty()).then_some(&mut self.trace);
-        Ok(sim::dispatch(&mut self.memory, self.program.target, BoundShader { shader, bindings: &bindings }, groups, &self.settings.simulator, trace)?)
+        Ok(sim::dispatch(
+            &mut self.memory,
+            self.program.target,
+            BoundShader { shader, bindings: &bindings },
+            groups,
+            &self.settings.simulator,
+            trace,
+        )?)
     }
 
-    fn draw(&mut self, columns: &[Column], topology: Topology, vertices: [u32; 2], instances: [u32; 2]) -> Result<(), Failure> {
+    fn draw(
+        &mut self,
+        columns: &[Column],
+        topology: Topology,
+        vertices: [u32; 2],
+        instances: [u32; 2],
+    ) -> Result<(), Failure> {
         let ([first_vertex, vertex_count], [first_instance, instance_count]) = (vertices, instances);
         if u64::from(vertex_count.max(1)) * u64::from(instance_count.max(1)) > MAX_VERTICES {
             fail!("the draw is past the limit of {MAX_VERTICES} vertices");
@@ -223,23 +251,37 @@ impl<'a> Context<'a> {
         let Some(mut vertex) = self.program.shader(Stage::Vertex).cloned() else {
             return Err(Failure::Unsupported("drawing without a vertex shader".into()));
         };
-        let Launch::Vertex(launch) = &mut vertex.launch else { unreachable!("a shader's launch state decides its stage") };
+        let Launch::Vertex(launch) = &mut vertex.launch else {
+            unreachable!("a shader's launch state decides its stage")
+        };
         launch.point_width_from_vertex &= self.enabled.contains(&Capability::ProgramPointSize);
         let inputs = &self.program.reflection.inputs;
         let vertex_elements = vertices::elements(&mut self.memory, launch, inputs, columns, &self.constant_attributes)?;
-        self.driver = DriverState { framebuffer_height: self.framebuffer_size()[1], first_vertex, first_instance, ..self.driver };
+        self.driver =
+            DriverState { framebuffer_height: self.framebuffer_size()[1], first_vertex, first_instance, ..self.driver };
         self.uniforms.set_reserved(&mut self.memory, &self.driver);
 
-        let fragment = self.program.shader(Stage::Fragment).map(|shader| (shader, sim::bind(&self.memory, shader, self)));
+        let fragment =
+            self.program.shader(Stage::Fragment).map(|shader| (shader, sim::bind(&self.memory, shader, self)));
         let tests_depth = self.enabled.contains(&Capability::DepthTest) && self.attachments.is_none();
         let factors = self.enabled.contains(&Capability::Blend).then_some(self.blend_factors);
         let draw = Draw {
             vertex: BoundShader { shader: &vertex, bindings: &sim::bind(&self.memory, &vertex, self) },
             fragment: fragment.as_ref().map(|(shader, bindings)| BoundShader { shader, bindings }),
             vertex_elements,
-            primitive: Primitive { topology, first_vertex, vertex_ids: (0..vertex_count).collect(), first_instance, instance_count },
+            primitive: Primitive {
+                topology,
+                first_vertex,
+                vertex_ids: (0..vertex_count).collect(),
+                first_instance,
+                instance_count,
+            },
             raster: self.raster(),
-            depth: tests_depth.then_some(DepthTest { surface: self.window_depth, function: Compare::Less, write_enable: true }),
+            depth: tests_depth.then_some(DepthTest {
+                surface: self.window_depth,
+                function: Compare::Less,
+                write_enable: true,
+            }),
             blend: vec![BlendEntry { factors, ..BlendEntry::default() }; self.color_attachments().len()],
         };
         let trace = (self.settings.trace && self.trace.is_empty()).then_some(&mut self.trace);
@@ -252,7 +294,12 @@ impl<'a> Context<'a> {
         let [z_scale, z] = if is_vulkan { [1.0, 0.0] } else { [0.5, 0.5] };
         let clip_planes = (0..8).filter(|&n| is_vulkan || self.enabled.contains(&Capability::ClipDistance(n)));
         Raster {
-            viewport: Some(Viewport { scale: [x, y, z_scale], translate: [x, y, z], near_plane_at_zero: is_vulkan, clip_z: true }),
+            viewport: Some(Viewport {
+                scale: [x, y, z_scale],
+                translate: [x, y, z],
+                near_plane_at_zero: is_vulkan,
+                clip_z: true,
+            }),
             bounds: [[0, 0], self.framebuffer_size()],
             clip_planes_enabled: clip_planes.fold(0, |mask, n| mask | 1 << n),
             // OpenGL's rows run up the picture, which mirrors it as the hardware sees it.

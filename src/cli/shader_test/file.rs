@@ -122,7 +122,12 @@ fn sections(text: &str) -> Vec<(&str, Section)> {
     for (start, _) in text.match_indices('[').filter(|&(at, _)| at == 0 || text.as_bytes()[at - 1] == b'\n') {
         let line = text[start..].split_inclusive('\n').next().unwrap_or_default();
         let name = line[1..].split_once(']').map(|(name, _)| name);
-        let is_heading = |name: &&str| matches!(*name, "require" | "test") || ["shader", "program", "data", "passthrough", "spirv"].iter().any(|end| name.contains(' ') && name.ends_with(end));
+        let is_heading = |name: &&str| {
+            matches!(*name, "require" | "test")
+                || ["shader", "program", "data", "passthrough", "spirv"]
+                    .iter()
+                    .any(|end| name.contains(' ') && name.ends_with(end))
+        };
         headings.extend(name.filter(is_heading).map(|name| (name, start, start + line.len())));
     }
     let ends = headings.iter().skip(1).map(|&(_, start, _)| start).chain([text.len()]);

@@ -5,7 +5,8 @@
 pub struct Matrix([[f32; 4]; 4]);
 
 impl Matrix {
-    pub(super) const IDENTITY: Self = Self::from_rows([[1., 0., 0., 0.], [0., 1., 0., 0.], [0., 0., 1., 0.], [0., 0., 0., 1.]]);
+    pub(super) const IDENTITY: Self =
+        Self::from_rows([[1., 0., 0., 0.], [0., 1., 0., 0.], [0., 0., 1., 0.], [0., 0., 0., 1.]]);
 
     const fn from_rows([a, b, c, d]: [[f32; 4]; 4]) -> Self {
         Self([[a[0], b[0], c[0], d[0]], [a[1], b[1], c[1], d[1]], [a[2], b[2], c[2], d[2]], [a[3], b[3], c[3], d[3]]])
@@ -38,7 +39,8 @@ impl Matrix {
     fn inverse(self) -> Self {
         let cofactor = |column: usize, row: usize| {
             let at = |i: usize, j: usize| self.0[(column + 1 + i % 3) % 4][(row + 1 + j % 3) % 4];
-            let minor: f32 = (0..3).map(|j| at(0, j) * (at(1, j + 1) * at(2, j + 2) - at(1, j + 2) * at(2, j + 1))).sum();
+            let minor: f32 =
+                (0..3).map(|j| at(0, j) * (at(1, j + 1) * at(2, j + 2) - at(1, j + 2) * at(2, j + 1))).sum();
             if (column + row).is_multiple_of(2) { minor } else { -minor }
         };
         let determinant: f32 = (0..4).map(|row| self.0[0][row] * cofactor(0, row)).sum();
@@ -78,7 +80,10 @@ impl DriverState {
             ("gl_Fog", "density" | "end" | "scale") => &[1.0],
             ("gl_Point", "size" | "sizeMax" | "fadeThresholdSize" | "distanceConstantAttenuation") => &[1.0],
             ("gl_FrontMaterial" | "gl_BackMaterial" | "gl_LightModel", "ambient") => &[0.2, 0.2, 0.2, 1.0],
-            ("gl_FrontMaterial" | "gl_BackMaterial" | "gl_FrontLightProduct[0]" | "gl_BackLightProduct[0]", "diffuse") => &[0.8, 0.8, 0.8, 1.0],
+            (
+                "gl_FrontMaterial" | "gl_BackMaterial" | "gl_FrontLightProduct[0]" | "gl_BackLightProduct[0]",
+                "diffuse",
+            ) => &[0.8, 0.8, 0.8, 1.0],
             ("gl_LightSource[0]", "diffuse" | "specular") => &[1.0; 4],
             (_, "ambient" | "diffuse" | "specular" | "emission") => &[0.0, 0.0, 0.0, 1.0],
             (_, "sceneColor") => &[0.04, 0.04, 0.04, 1.0],

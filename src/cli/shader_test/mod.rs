@@ -87,7 +87,8 @@ pub fn run(
     }
     let program = compile(compiler, test, &options)?;
     let mut context = Context::new(&program, test, settings)?;
-    let outcome = commands.iter().try_for_each(|(line, command)| context.execute(command).map_err(|why| why.at_line(*line)));
+    let outcome =
+        commands.iter().try_for_each(|(line, command)| context.execute(command).map_err(|why| why.at_line(*line)));
     *record = context.finish();
     outcome
 }

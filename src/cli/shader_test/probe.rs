@@ -172,7 +172,9 @@ impl WordProbe {
     /// Checks a buffer surface.
     pub fn check(&self, memory: &Memory, buffer: &Surface) -> Result<(), Failure> {
         let Self { offset, ty, relation, .. } = *self;
-        let Some(address) = buffer.buffer_address(offset, ty.size()) else { fail!("offset {offset} is outside the buffer") };
+        let Some(address) = buffer.buffer_address(offset, ty.size()) else {
+            fail!("offset {offset} is outside the buffer")
+        };
         let mut bytes = [0; 8];
         if memory.read(address, &mut bytes[..ty.size() as usize]) {
             fail!("the value at offset {offset} is undefined, so a GPU might give anything");

@@ -86,7 +86,10 @@ impl TextureSpec {
                 }
                 spec.read_size(words)?;
                 spec.pattern = if kind == "quads" {
-                    Pattern::Tiles(words.integers()?, [words.floats()?, words.floats()?, words.floats()?, words.floats()?])
+                    Pattern::Tiles(
+                        words.integers()?,
+                        [words.floats()?, words.floats()?, words.floats()?, words.floats()?],
+                    )
                 } else {
                     let (black, white) = (words.floats()?, words.floats()?);
                     Pattern::Tiles([spec.size[0] / 2, spec.size[1] / 2], [black, white, white, black])
@@ -94,10 +97,12 @@ impl TextureSpec {
             }
             ("integer", _) => {
                 spec.read_size(words)?;
-                (spec.pattern, spec.format) = (Pattern::Coordinates(words.integers()?), internal_format(words.word()?)?);
+                (spec.pattern, spec.format) =
+                    (Pattern::Coordinates(words.integers()?), internal_format(words.word()?)?);
             }
             ("storage", _) => {
-                (spec.shape, spec.format, spec.levels) = (words.name()?, internal_format(words.word()?)?, words.integer()?);
+                (spec.shape, spec.format, spec.levels) =
+                    (words.name()?, internal_format(words.word()?)?, words.integer()?);
                 spec.read_size(words)?;
             }
             _ if kind.starts_with("shadow") => {
@@ -140,7 +145,12 @@ impl TextureSpec {
 }
 
 /// Allocates a surface, if its size is within reason.
-pub(super) fn allocate(memory: &mut Memory, shape: SurfaceType, format: Format, size: [u32; 3]) -> Result<Surface, Failure> {
+pub(super) fn allocate(
+    memory: &mut Memory,
+    shape: SurfaceType,
+    format: Format,
+    size: [u32; 3],
+) -> Result<Surface, Failure> {
     if size.iter().any(|side| !(1..=16384).contains(side)) || size.map(u64::from).iter().product::<u64>() > MAX_TEXELS {
         fail!("a size of {size:?} is not within 1 to 16384 a side and {MAX_TEXELS} texels");
     }
@@ -169,7 +179,8 @@ pub(super) fn internal_format(name: &str) -> Result<Format, Failure> {
         "UI" => "UINT",
         other => other.trim_start_matches('_'),
     };
-    let regular = format!("{}_{numeric}", channels.chars().map(|channel| format!("{channel}{bits}")).collect::<String>());
+    let regular =
+        format!("{}_{numeric}", channels.chars().map(|channel| format!("{channel}{bits}")).collect::<String>());
     match short {
         // A driver may leave a generic compressed format uncompressed.
         "RGBA" | "COMPRESSED_RGBA" => Ok(Format::R8G8B8A8_UNORM),
@@ -280,13 +291,16 @@ impl Texture {
         match spec.pattern {
             Pattern::ByLevel => sampler.mip_filter = MipFilter::Nearest,
             Pattern::Tiles(..) => {
-                (sampler.address_modes, sampler.border_color) = ([AddressMode::ClampBorder; 3], RGBW[0].map(Dword::float));
+                (sampler.address_modes, sampler.border_color) =
+                    ([AddressMode::ClampBorder; 3], RGBW[0].map(Dword::float));
             }
             Pattern::Undefined if spec.shape != Shape::Rect => {
                 (sampler.mag_filter, sampler.mip_filter) = (MapFilter::Linear, MipFilter::Linear);
                 sampler.address_modes = [AddressMode::Wrap; 3];
             }
-            Pattern::Ramp => depth_mode = [ChannelSelect::Red, ChannelSelect::Red, ChannelSelect::Red, ChannelSelect::One],
+            Pattern::Ramp => {
+                depth_mode = [ChannelSelect::Red, ChannelSelect::Red, ChannelSelect::Red, ChannelSelect::One]
+            }
             _ => {}
         }
         Ok(Self { storage, sampler, depth_mode, swizzle: ChannelSelect::IDENTITY, base_level: 0, max_level: u32::MAX })

@@ -36,7 +36,11 @@ fn subscripted(name: &str) -> Option<(&str, u32)> {
 
 /// The element of the uniform `candidate` that `name` means, if any.
 fn element_named(name: &str, candidate: &str) -> Option<u32> {
-    if name == candidate { Some(0) } else { subscripted(name).filter(|&(array, _)| array == candidate).map(|(_, index)| index) }
+    if name == candidate {
+        Some(0)
+    } else {
+        subscripted(name).filter(|&(array, _)| array == candidate).map(|(_, index)| index)
+    }
 }
 
 impl<'a> Uniforms<'a> {
@@ -48,10 +52,14 @@ impl<'a> Uniforms<'a> {
         for uniform in &reflection.uniforms {
             store(memory, &defaults, uniform, 0, uniform.initializer.iter().copied());
         }
-        let mut buffers = FxHashMap::from_iter([(Buffer::ConstantData, constants), (Buffer::DefaultUniforms, defaults)]);
+        let mut buffers =
+            FxHashMap::from_iter([(Buffer::ConstantData, constants), (Buffer::DefaultUniforms, defaults)]);
         for (index, block) in (0..).zip(&reflection.blocks).filter(|(_, block)| block.kind == BlockKind::Uniform) {
             for element in 0..block.array_length.unwrap_or(1) {
-                buffers.insert(Buffer::Block { block: index, element }, zeroed_buffer(memory, block.size.next_multiple_of(16))?);
+                buffers.insert(
+                    Buffer::Block { block: index, element },
+                    zeroed_buffer(memory, block.size.next_multiple_of(16))?,
+                );
             }
         }
         Ok(Self { program, buffers, units: FxHashMap::default(), block_element: 0 })
@@ -80,7 +88,9 @@ impl<'a> Uniforms<'a> {
         let location = name.parse::<u32>().ok();
         defaults.chain(members).find_map(|(buffer, uniform)| {
             let element = match location {
-                Some(location) => location.checked_sub(uniform.location?).filter(|&n| n < uniform.array_length.unwrap_or(1)),
+                Some(location) => {
+                    location.checked_sub(uniform.location?).filter(|&n| n < uniform.array_length.unwrap_or(1))
+                }
                 None => element_named(name, &uniform.name),
             };
             Some((buffer, uniform, element?))
@@ -89,17 +99,22 @@ impl<'a> Uniforms<'a> {
 
     pub fn set(&mut self, memory: &mut Memory, name: &str, ty: ValueType, values: &[u64]) -> Result<(), Failure> {
         let mut opaque = (0..).zip(&self.program.reflection.opaque_uniforms);
-        if let Some(element) = opaque.find_map(|(uniform, each)| Some(OpaqueElement { uniform, element: element_named(name, &each.name)? })) {
+        if let Some(element) = opaque
+            .find_map(|(uniform, each)| Some(OpaqueElement { uniform, element: element_named(name, &each.name)? }))
+        {
             self.units.insert(element, values[0] as u32);
             return Ok(());
         }
         let Some((buffer, uniform, element)) = self.find(name) else { fail!("the program has no uniform `{name}`") };
         let Some(buffer) = self.buffers.get(&buffer) else { fail!("the block has no element {}", self.block_element) };
         let is_bool = uniform.ty.component == ComponentType::Bool;
-        if (ty.columns, ty.rows, ty.component.size()) != (uniform.ty.columns, uniform.ty.rows, uniform.ty.component.size()) {
+        if (ty.columns, ty.rows, ty.component.size())
+            != (uniform.ty.columns, uniform.ty.rows, uniform.ty.component.size())
+        {
             fail!("`{name}` has type {}, not {ty}", uniform.ty);
         }
-        let is_false = |bits: u64| is_bool && ty.component == ComponentType::Float && f32::from_bits(bits as u32) == 0.0;
+        let is_false =
+            |bits: u64| is_bool && ty.component == ComponentType::Float && f32::from_bits(bits as u32) == 0.0;
         store(memory, buffer, uniform, element, values.iter().map(|&bits| if is_false(bits) { 0 } else { bits }));
         Ok(())
     }

@@ -22,14 +22,21 @@ pub(super) struct Column {
 impl Column {
     fn floats<const N: usize>(name: &str, vertices: &[[f32; N]]) -> Self {
         let ty = ValueType { component: ComponentType::Float, columns: 1, rows: N as u8 };
-        Self { name: name.into(), location: 0, ty, values: vertices.as_flattened().iter().map(|value| value.to_bits()).collect() }
+        Self {
+            name: name.into(),
+            location: 0,
+            ty,
+            values: vertices.as_flattened().iter().map(|value| value.to_bits()).collect(),
+        }
     }
 
     /// Parses `NAME/TYPE/GLSL_TYPE` or `NAME/TYPE/COUNT`, with an optional `/MATRIX_COLUMN`.
     fn from_heading(heading: &str) -> Option<Self> {
         let mut parts = heading.split('/');
         let (name, scalar, shape) = (parts.next()?, parts.next()?.parse::<ValueType>().ok()?, parts.next()?);
-        let shape = shape.parse().ok().or_else(|| Some(ValueType { rows: shape.parse().ok().filter(|rows| (1..=4).contains(rows))?, ..scalar }))?;
+        let shape = shape.parse().ok().or_else(|| {
+            Some(ValueType { rows: shape.parse().ok().filter(|rows| (1..=4).contains(rows))?, ..scalar })
+        })?;
         let (name, element) = match name.strip_suffix(']').and_then(|name| name.split_once('[')) {
             Some((name, index)) => (name, index.parse::<u16>().ok()?),
             None => (name, 0),
@@ -55,7 +62,14 @@ impl Column {
             _ => ComponentControl::Store0,
         });
         let buffer_pitch = if is_constant { 0 } else { format.size() };
-        VertexElementState { buffer_address, buffer_size: bytes.len() as u32, buffer_pitch, format, component_control, ..UNSOURCED }
+        VertexElementState {
+            buffer_address,
+            buffer_size: bytes.len() as u32,
+            buffer_pitch,
+            format,
+            component_control,
+            ..UNSOURCED
+        }
     }
 }
 
@@ -73,7 +87,10 @@ const UNSOURCED: VertexElementState = VertexElementState {
 pub(super) fn parse(section: &Section) -> Result<Vec<Column>, Failure> {
     let mut lines = section.lines();
     let Some((line, headings)) = lines.next() else { return Ok(Vec::new()) };
-    let column = |heading| Column::from_heading(heading).ok_or_else(|| Failure::Unsupported(format!("the column `{heading}`")).at_line(line));
+    let column = |heading| {
+        Column::from_heading(heading)
+            .ok_or_else(|| Failure::Unsupported(format!("the column `{heading}`")).at_line(line))
+    };
     let mut columns: Vec<_> = headings.split_whitespace().map(column).collect::<Result<_, _>>()?;
     for (line, row) in lines {
         let mut words = Words::new(row);
@@ -91,7 +108,8 @@ pub(super) fn rectangle(inputs: &[Attribute], rect: [f32; 4], texture_rect: Opti
     let corners = |[x, y, width, height]: [f32; 4]| [[x, y], [x + width, y], [x, y + height], [x + width, y + height]];
     let named = |names: [&'static str; 2]| inputs.iter().filter(move |input| names.contains(&input.name.as_str()));
     let position = named(["gl_Vertex", "piglit_vertex"]).next().or(inputs.iter().find(|input| input.location == 0));
-    let texture_coordinates = named(["gl_MultiTexCoord0", "piglit_texcoord"]).filter_map(|input| Some((input, texture_rect?)));
+    let texture_coordinates =
+        named(["gl_MultiTexCoord0", "piglit_texcoord"]).filter_map(|input| Some((input, texture_rect?)));
     let arrays = position.map(|input| (input, rect)).into_iter().chain(texture_coordinates);
     arrays.map(|(input, rect)| Column::floats(&input.name, &corners(rect))).collect()
 }
@@ -106,7 +124,8 @@ pub(super) fn elements(
 ) -> Result<Vec<VertexElementState>, Failure> {
     let mut element = |location: u32| {
         let spans = |input: &&Attribute| {
-            (input.location..input.location + input.array_length.unwrap_or(1) * u32::from(input.ty.columns)).contains(&location)
+            (input.location..input.location + input.array_length.unwrap_or(1) * u32::from(input.ty.columns))
+                .contains(&location)
         };
         let Some(first) = inputs.iter().find(spans) else { fail!("no input has location {location}") };
         let feeds = |column: &&Column| {

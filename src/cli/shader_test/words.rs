@@ -50,7 +50,9 @@ impl<'a> Words<'a> {
             (None, ComponentType::Double) => float().map(f64::to_bits),
             (None, ComponentType::Float) => float().map(|value| (value as f32).to_bits().into()),
             (None, ComponentType::Float16) => float().map(|value| half::f16::from_f64(value).to_bits().into()),
-            (None, _) => word.parse::<i128>().ok().or_else(|| float().map(|value| value as i128)).map(|value| value as u64),
+            (None, _) => {
+                word.parse::<i128>().ok().or_else(|| float().map(|value| value as i128)).map(|value| value as u64)
+            }
         };
         let bits = bits.ok_or_else(|| Failure::Failed(format!("`{word}` is not a number")))?;
         Ok(bits & u64::MAX >> (64 - 8 * ty.size()))
@@ -77,7 +79,10 @@ impl<'a> Words<'a> {
         std::iter::from_fn(|| (!self.is_empty()).then(|| read(self))).collect()
     }
 
-    fn several<T: Copy + Default, const N: usize>(&mut self, read: fn(&mut Self) -> Result<T, Failure>) -> Result<[T; N], Failure> {
+    fn several<T: Copy + Default, const N: usize>(
+        &mut self,
+        read: fn(&mut Self) -> Result<T, Failure>,
+    ) -> Result<[T; N], Failure> {
         let mut values = [T::default(); N];
         for value in &mut values {
             *value = read(self)?;

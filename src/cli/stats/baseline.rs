@@ -33,11 +33,13 @@ struct Pair<'a> {
 impl Pair<'_> {
     fn verdict(&self) -> Verdict {
         match (self.before, self.after) {
-            (Some(before), Some(after)) => match DECIDING.map(|figure| after.get(figure)).cmp(&DECIDING.map(|figure| before.get(figure))) {
-                Ordering::Less => Verdict::Better,
-                Ordering::Equal => Verdict::Unchanged,
-                Ordering::Greater => Verdict::Worse,
-            },
+            (Some(before), Some(after)) => {
+                match DECIDING.map(|figure| after.get(figure)).cmp(&DECIDING.map(|figure| before.get(figure))) {
+                    Ordering::Less => Verdict::Better,
+                    Ordering::Equal => Verdict::Unchanged,
+                    Ordering::Greater => Verdict::Worse,
+                }
+            }
             _ if self.width_lost => Verdict::Worse,
             (None, _) => Verdict::Added,
             (_, None) => Verdict::Removed,
@@ -47,7 +49,11 @@ impl Pair<'_> {
     /// Each figure that differs, with its old and new values.
     fn changes(&self) -> impl Iterator<Item = Change> {
         let changes = self.before.zip(self.after).into_iter().flat_map(|(before, after)| {
-            Figure::VARIANTS.iter().map(|&figure| Change { figure, before: before.get(figure).into(), after: after.get(figure).into() })
+            Figure::VARIANTS.iter().map(|&figure| Change {
+                figure,
+                before: before.get(figure).into(),
+                after: after.get(figure).into(),
+            })
         });
         changes.filter(|change| change.before != change.after)
     }
@@ -79,7 +85,8 @@ pub(super) struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     pub fn new(baseline: &'a [Record], records: &[&'a Record]) -> Self {
         let mut programs = IndexMap::<_, [Option<&Record>; 2]>::new();
-        for (side, record) in records.iter().map(|&record| (1, record)).chain(baseline.iter().map(|record| (0, record))) {
+        for (side, record) in records.iter().map(|&record| (1, record)).chain(baseline.iter().map(|record| (0, record)))
+        {
             programs.entry(record.identity()).or_default()[side] = Some(record);
         }
         let mut pairs = Vec::new();
@@ -87,12 +94,20 @@ impl<'a> Comparison<'a> {
             let twin = |record: Option<&'a Record>, kernel: &KernelRecord| {
                 record?.kernels.iter().find(|other| (other.stage, other.simd) == (kernel.stage, kernel.simd))
             };
-            let kernels = |record: Option<&'a Record>| record.into_iter().flat_map(|record| record.kernels.iter().map(move |kernel| (record, kernel)));
+            let kernels = |record: Option<&'a Record>| {
+                record.into_iter().flat_map(|record| record.kernels.iter().map(move |kernel| (record, kernel)))
+            };
             for (record, kernel) in kernels(new) {
-                pairs.push(Pair { name: record.name_of(kernel), before: twin(old, kernel), after: Some(kernel), width_lost: false });
+                pairs.push(Pair {
+                    name: record.name_of(kernel),
+                    before: twin(old, kernel),
+                    after: Some(kernel),
+                    width_lost: false,
+                });
             }
             for (record, kernel) in kernels(old).filter(|(_, kernel)| twin(new, kernel).is_none()) {
-                let width_lost = new.and_then(|new| new.widest(kernel.stage)).is_some_and(|widest| widest < kernel.simd);
+                let width_lost =
+                    new.and_then(|new| new.widest(kernel.stage)).is_some_and(|widest| widest < kernel.simd);
                 pairs.push(Pair { name: record.name_of(kernel), before: Some(kernel), after: None, width_lost });
             }
         }
@@ -109,7 +124,9 @@ impl<'a> Comparison<'a> {
             let colon = if details.is_empty() { "" } else { ": " };
             lines.push(format!("{:8}{}{colon}{}", pair.verdict(), pair.name, details.join(", ")));
         }
-        let count = |&verdict: &Verdict| format!("{} {verdict}", self.pairs.iter().filter(|pair| pair.verdict() == verdict).count());
+        let count = |&verdict: &Verdict| {
+            format!("{} {verdict}", self.pairs.iter().filter(|pair| pair.verdict() == verdict).count())
+        };
         lines.push(format!("kernels: {}", Verdict::VARIANTS.iter().map(count).collect::<Vec<_>>().join(", ")));
         let in_both = || self.pairs.iter().filter_map(|pair| pair.before.zip(pair.after));
         let total = |figure| Change {
@@ -117,22 +134,34 @@ impl<'a> Comparison<'a> {
             before: in_both().map(|(before, _)| u64::from(before.get(figure))).sum(),
             after: in_both().map(|(_, after)| u64::from(after.get(figure))).sum(),
         };
-        lines.push(format!("in both: {}, {}, {}", total(Figure::Instructions), total(Figure::Cycles), total(Figure::Spills)));
+        lines.push(format!(
+            "in both: {}, {}, {}",
+            total(Figure::Instructions),
+            total(Figure::Cycles),
+            total(Figure::Spills)
+        ));
         lines
     }
 
     /// A message for each regression that is past its tolerance.
     pub fn excesses(&self, tolerances: &[Tolerance]) -> Vec<String> {
         let mut excesses = Vec::new();
-        if !tolerances.is_empty() && self.pairs.iter().all(|pair| pair.verdict() == Verdict::Added || pair.verdict() == Verdict::Removed) {
-            excesses.push("no kernel is in the baseline, so nothing was compared; are the paths spelled as they were then?".into());
+        if !tolerances.is_empty()
+            && self.pairs.iter().all(|pair| pair.verdict() == Verdict::Added || pair.verdict() == Verdict::Removed)
+        {
+            excesses.push(
+                "no kernel is in the baseline, so nothing was compared; are the paths spelled as they were then?"
+                    .into(),
+            );
         }
         for pair in &self.pairs {
             if pair.width_lost && !tolerances.is_empty() {
                 excesses.push(format!("{}: this width is lost", pair.name));
             }
             for change in pair.changes() {
-                if let Some(allowed) = Tolerance::for_figure(tolerances, change.figure).filter(|&allowed| change.percent() > allowed) {
+                if let Some(allowed) =
+                    Tolerance::for_figure(tolerances, change.figure).filter(|&allowed| change.percent() > allowed)
+                {
                     excesses.push(format!("{}: {change} is past the {allowed}% allowed", pair.name));
                 }
             }

@@ -46,8 +46,13 @@ impl Budget {
         let excesses = kernels.filter_map(|(record, kernel)| {
             let has_choice = matches!(kernel.stage, Stage::Fragment | Stage::Compute);
             let fault = match self.figure {
-                Some(figure) if kernel.get(figure) > limit => format!("{figure} {} is over the budget of {limit}", kernel.get(figure)),
-                None if has_choice && u32::from(kernel.simd) < limit && record.widest(kernel.stage) == Some(kernel.simd) => {
+                Some(figure) if kernel.get(figure) > limit => {
+                    format!("{figure} {} is over the budget of {limit}", kernel.get(figure))
+                }
+                None if has_choice
+                    && u32::from(kernel.simd) < limit
+                    && record.widest(kernel.stage) == Some(kernel.simd) =>
+                {
                     format!("the budget asks for SIMD{limit}")
                 }
                 _ => return None,
@@ -74,7 +79,8 @@ impl FromStr for Tolerance {
             Some((name, percent)) => (Some(parse_figure(name)?), percent),
             None => (None, text),
         };
-        let parsed = percent.trim_end_matches('%').parse().ok().filter(|percent: &f64| percent.is_finite() && *percent >= 0.0);
+        let parsed =
+            percent.trim_end_matches('%').parse().ok().filter(|percent: &f64| percent.is_finite() && *percent >= 0.0);
         Ok(Self { figure, percent: parsed.ok_or(format!("`{percent}` is not a percentage"))? })
     }
 }

@@ -34,7 +34,8 @@ pub(super) fn stats(args: &StatsArgs) -> Result<Status, Error> {
     let kept = args.keep.as_deref().map(|directory| inputs::mirror(&jobs, directory)).transpose()?;
     // Debug information takes time, and JSON reports the time.
     let options = Options { debug_info: !args.json || args.html.is_some(), ..args.sources.options.to_options() };
-    let tasks: Vec<_> = jobs.iter().enumerate().map(|(index, job)| (job, kept.as_ref().map(|kept| &kept[index]))).collect();
+    let tasks: Vec<_> =
+        jobs.iter().enumerate().map(|(index, job)| (job, kept.as_ref().map(|kept| &kept[index]))).collect();
     let (status, measured) = args.sources.batch().run(&tasks, |compiler, &(job, kept), console| {
         let measured = measure(args, &options, compiler, job, kept, console)?;
         if args.json {
@@ -86,7 +87,11 @@ fn measure(
     }
     for shader in &program.shaders {
         if let Some(peak) = &shader.pressure_peak {
-            let outcome = if shader.kernels.iter().any(|kernel| kernel.statistics.spills > 0) { "spills" } else { "loses a width" };
+            let outcome = if shader.kernels.iter().any(|kernel| kernel.statistics.spills > 0) {
+                "spills"
+            } else {
+                "loses a width"
+            };
             measured.pressure.push(format!("\n{}: the {} shader {outcome}.", job.label(), shader.stage()));
             measured.pressure.extend(peak.explain(program.target));
         }

@@ -110,7 +110,8 @@ impl Record {
 
     /// What tells programs apart, however their paths were spelled and ordered, and on whichever system.
     pub fn identity(&self) -> Vec<PathBuf> {
-        let mut paths: Vec<_> = self.sources.iter().map(|path| inputs::tidy(path.replace('\\', "/").as_ref())).collect();
+        let mut paths: Vec<_> =
+            self.sources.iter().map(|path| inputs::tidy(path.replace('\\', "/").as_ref())).collect();
         paths.sort();
         paths
     }
@@ -136,8 +137,12 @@ pub(super) fn read_all(path: &Path) -> Result<Vec<Record>, Error> {
     let text = file.text();
     let values = serde_json::Deserializer::from_str(&text).into_iter::<serde_json::Value>();
     let records = values.map(|value| match value {
-        Ok(value) if value["format_version"].as_u64() > Some(FORMAT_VERSION.into()) => Err(unreadable(&"a later release of glisa wrote it")),
-        value => value.and_then(serde_json::from_value).map_err(|why| unreadable(&format!("it is not the output of `stats --json`: {why}"))),
+        Ok(value) if value["format_version"].as_u64() > Some(FORMAT_VERSION.into()) => {
+            Err(unreadable(&"a later release of glisa wrote it"))
+        }
+        value => value
+            .and_then(serde_json::from_value)
+            .map_err(|why| unreadable(&format!("it is not the output of `stats --json`: {why}"))),
     });
     let records = records.collect::<Result<Vec<_>, _>>()?;
     if records.is_empty() { Err(unreadable(&"it is empty")) } else { Ok(records) }

@@ -125,7 +125,10 @@ impl Class {
     /// `min` or `max`, which give the other operand when one is NaN.
     fn extreme(self, other: Self, op: Op) -> Self {
         let chosen = self.combined(other, |a, b| f32::from_bits(op.evaluate(&[a.to_bits(), b.to_bits()])));
-        chosen | self.when(other.contains(Self::NAN)) | other.when(self.contains(Self::NAN)) | ((self | other) & Self::FRACTIONAL)
+        chosen
+            | self.when(other.contains(Self::NAN))
+            | other.when(self.contains(Self::NAN))
+            | ((self | other) & Self::FRACTIONAL)
     }
 }
 
@@ -149,7 +152,10 @@ impl Fact for Class {
 
     fn follows(op: Op) -> bool {
         use Op::*;
-        matches!(op, FAdd | FMul | FFma | FNeg | FAbs | FMin | FMax | FFloor | FTrunc | FRoundEven | FRcp | FRsq | FSqrt)
+        matches!(
+            op,
+            FAdd | FMul | FFma | FNeg | FAbs | FMin | FMax | FFloor | FTrunc | FRoundEven | FRcp | FRsq | FSqrt
+        )
     }
 
     fn apply(op: Op, [a, b, c]: [Self; 3], twice: bool) -> Self {

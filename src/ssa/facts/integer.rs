@@ -83,7 +83,11 @@ impl Fact for Range {
     }
 
     fn join(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max), low_zeros: self.low_zeros.min(other.low_zeros) }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            low_zeros: self.low_zeros.min(other.low_zeros),
+        }
     }
 
     fn widen(self, other: Self) -> Self {
@@ -96,7 +100,22 @@ impl Fact for Range {
         use Op::*;
         matches!(
             op,
-            IAdd | INeg | IAbs | IMul | UMulHigh | UDiv | URem | IMin | IMax | UMin | UMax | And | Or | Xor | Shl | IShr | UShr
+            IAdd | INeg
+                | IAbs
+                | IMul
+                | UMulHigh
+                | UDiv
+                | URem
+                | IMin
+                | IMax
+                | UMin
+                | UMax
+                | And
+                | Or
+                | Xor
+                | Shl
+                | IShr
+                | UShr
         )
     }
 
@@ -123,7 +142,9 @@ impl Fact for Range {
                 Self::between(a_min >> count, a_max >> count).aligned(a.low_zeros.saturating_sub(count as u8))
             }
             (Op::IShr, None) => Self::between(a_min.min(0), a_max.max(0)),
-            (Op::UShr, Some(count)) => Self::up_to(a.unsigned_max() >> count).aligned(a.low_zeros.saturating_sub(count as u8)),
+            (Op::UShr, Some(count)) => {
+                Self::up_to(a.unsigned_max() >> count).aligned(a.low_zeros.saturating_sub(count as u8))
+            }
             (Op::UShr, None) => Self::up_to(a.unsigned_max()),
             (Op::BitCount | Op::LeadingZeros, _) => Self::up_to(32),
             (Op::FindLsb, _) => Self::between(-1, 31),

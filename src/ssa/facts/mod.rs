@@ -96,7 +96,8 @@ impl<F: Fact> Memo<F> {
         for _ in 0..Self::ROUNDS {
             let mut grew = false;
             for (&phi, fact) in phis.iter().zip(&mut assumed).filter(|(_, fact)| **fact != F::ANY) {
-                let grown = function.operands(phi).iter().fold(*fact, |fact, &edge| fact.widen(self.get(function, edge)));
+                let grown =
+                    function.operands(phi).iter().fold(*fact, |fact, &edge| fact.widen(self.get(function, edge)));
                 grew |= std::mem::replace(fact, grown) != grown;
             }
             if !grew {

@@ -24,8 +24,22 @@ impl Samples {
     }
 
     pub fn operand(&mut self, reading: Reading) -> u32 {
-        const FLOATS: [f32; 14] =
-            [0.0, 1e-45, f32::MIN_POSITIVE, 0.25, 0.5, 1f32.next_down(), 1.0, 1f32.next_up(), 2.0, 2.5, 3.0, f32::MAX, f32::INFINITY, f32::NAN];
+        const FLOATS: [f32; 14] = [
+            0.0,
+            1e-45,
+            f32::MIN_POSITIVE,
+            0.25,
+            0.5,
+            1f32.next_down(),
+            1.0,
+            1f32.next_up(),
+            2.0,
+            2.5,
+            3.0,
+            f32::MAX,
+            f32::INFINITY,
+            f32::NAN,
+        ];
         const INTEGERS: [u32; 14] = [0, 1, 2, 3, 4, 8, 16, 24, 31, 32, 0xff, 0xffff, 0x7fff_ffff, 0x8000_0000];
         match (reading, self.bits() % 8) {
             (Reading::Bool, choice) => choice % 2,

@@ -123,7 +123,9 @@ impl Sweep<'_> {
         for phi in self.live_phis(marker) {
             let (first, second) = (self.operand(phi, 0), self.operand(phi, 1));
             self.new[phi] = Some(match *open {
-                Open::Branch { .. } => self.builder.phi(&[first, if second_arm_ends { second } else { Value::UNDEFINED }]),
+                Open::Branch { .. } => {
+                    self.builder.phi(&[first, if second_arm_ends { second } else { Value::UNDEFINED }])
+                }
                 Open::Flattened { condition, .. } => self.builder.apply(Op::Select, &[condition, first, second]),
                 Open::Decided { first_arm: true, .. } => first,
                 _ => second,

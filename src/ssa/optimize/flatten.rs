@@ -39,7 +39,9 @@ pub(super) fn choose(function: &Function, layout: &Layout) -> Vec<Value> {
             Kind::Break => current.breaks = true,
             kind @ (Kind::EndIf | Kind::EndLoop) => {
                 let inner = std::mem::replace(&mut current, open.pop().unwrap_or_default());
-                let Some(start) = structure.owner(terminator).filter(|&start| layout.usage.is_live(start)) else { continue };
+                let Some(start) = structure.owner(terminator).filter(|&start| layout.usage.is_live(start)) else {
+                    continue;
+                };
                 let phis = || function.phis(terminator).filter(|&phi| layout.usage.is_live(phi));
                 let added = phis().filter(|&phi| needs_select(function, layout, start, phi)).count() as u32;
                 let total = inner.cost.saturating_add(added.saturating_mul(ADDED_SELECT));
@@ -60,7 +62,8 @@ pub(super) fn choose(function: &Function, layout: &Layout) -> Vec<Value> {
 
 /// Whether a phi would cost nothing behind a branch, because each arm computes its value or leaves it alone.
 fn needs_select(function: &Function, layout: &Layout, start: Value, phi: Value) -> bool {
-    let in_arm = |&operand: &Value| layout.block[operand] > layout.structure.block_of[start] && cost(function.kind(operand)) > 0;
+    let in_arm =
+        |&operand: &Value| layout.block[operand] > layout.structure.block_of[start] && cost(function.kind(operand)) > 0;
     let operands = function.operands(phi);
     operands.iter().any(in_arm) && !operands.contains(&Value::UNDEFINED)
 }

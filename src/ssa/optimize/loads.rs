@@ -45,7 +45,8 @@ impl Merges {
         }
         for value in live() {
             epoch += u32::from(function.kind(value).has_effect());
-            let (Kind::Load(memory, Size::Words(_)), &[element, address]) = (function.kind(value), function.operands(value))
+            let (Kind::Load(memory, Size::Words(_)), &[element, address]) =
+                (function.kind(value), function.operands(value))
             else {
                 continue;
             };
@@ -93,7 +94,8 @@ impl Sweep<'_> {
         if message.words.is_none() {
             let builder = &mut self.builder;
             let shift = builder.word((message.bytes.start - offset) as u32);
-            let offset = if shift == Value::ZERO { address.offset } else { builder.apply(Op::IAdd, &[address.offset, shift]) };
+            let offset =
+                if shift == Value::ZERO { address.offset } else { builder.apply(Op::IAdd, &[address.offset, shift]) };
             let count = (message.bytes.end - message.bytes.start) as u8 / 4;
             let size = if matches!(size, Size::Words(_)) { Size::Words(count) } else { size };
             message.words = Some(builder.load_fixed(Address { offset, ..address }, size).unwrap_or_else(|| {

@@ -87,7 +87,9 @@ impl<'a> Sweep<'a> {
             }
             (self.builder.exact, self.builder.span) = (inst.exact, inst.span);
             match inst.kind {
-                Kind::If | Kind::Else | Kind::EndIf | Kind::Loop | Kind::EndLoop | Kind::Break => self.copy_control(value),
+                Kind::If | Kind::Else | Kind::EndIf | Kind::Loop | Kind::EndLoop | Kind::Break => {
+                    self.copy_control(value)
+                }
                 // A phi is copied with its marker.
                 Kind::Phi => {}
                 // What floats may be used outside the unreachable code in which it was first built.
@@ -118,12 +120,17 @@ impl<'a> Sweep<'a> {
                 let guarded = self.builder.apply(Op::BAnd, &[self.control.guard(), condition]);
                 self.builder.emit(kind, &[guarded])
             }
-            (Kind::Load(memory, size), &[element, offset]) => self.load(value, Address { memory, element, offset }, size),
+            (Kind::Load(memory, size), &[element, offset]) => {
+                self.load(value, Address { memory, element, offset }, size)
+            }
             _ => self.builder.emit(kind, &operands),
         })
     }
 
     fn mask_is_needless(&self, masking: Value, mask: Value) -> bool {
-        self.demanded.as_ref().zip(self.builder.constant(mask)).is_some_and(|(demanded, mask)| demanded[masking] & !mask == 0)
+        self.demanded
+            .as_ref()
+            .zip(self.builder.constant(mask))
+            .is_some_and(|(demanded, mask)| demanded[masking] & !mask == 0)
     }
 }

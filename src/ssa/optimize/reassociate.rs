@@ -52,7 +52,9 @@ impl Sweep<'_> {
             Op::FMul => terms.sort_by_key(|term| (term.rank, Reverse(term.uses))),
             // A constant stays outermost, where neighbouring addresses differ.
             Op::IAdd => terms.sort_by_key(|term| (term.rank == Rank::Constant, term.rank, Reverse(term.uses))),
-            _ if terms.iter().filter(|term| term.rank != Rank::Varying).count() > 1 || terms.iter().any(|term| term.is_product) => {
+            _ if terms.iter().filter(|term| term.rank != Rank::Varying).count() > 1
+                || terms.iter().any(|term| term.is_product) =>
+            {
                 order_sum(&mut terms);
             }
             _ => {}
@@ -78,7 +80,8 @@ impl Sweep<'_> {
 
 fn order_sum(terms: &mut [Term]) {
     terms.sort_by_key(|term| term.rank);
-    if terms[0].is_product && terms[1].is_product
+    if terms[0].is_product
+        && terms[1].is_product
         && let Some(plain) = terms.iter().position(|term| !term.is_product && term.rank == terms[0].rank)
     {
         terms[..=plain].rotate_right(1);

@@ -138,12 +138,19 @@ impl Pattern {
     /// Whether it looks through an exact instruction, whose rounding must stay.
     fn covers_exact(&self, function: &Function, value: Value) -> bool {
         let Self::Apply(_, patterns) = self else { return false };
-        let below = |pattern: &Self| function.operands(value).iter().any(|&operand| pattern.covers_exact(function, operand));
+        let below =
+            |pattern: &Self| function.operands(value).iter().any(|&operand| pattern.covers_exact(function, operand));
         function[value].exact || patterns.iter().any(below)
     }
 }
 
-fn all_match(function: &Function, patterns: &[Pattern], operands: &[Value], swap: bool, bound: &mut Bindings<Value>) -> bool {
+fn all_match(
+    function: &Function,
+    patterns: &[Pattern],
+    operands: &[Value],
+    swap: bool,
+    bound: &mut Bindings<Value>,
+) -> bool {
     let operand = |place: usize| operands[if swap && place < 2 { 1 - place } else { place }];
     patterns.iter().enumerate().all(|(place, pattern)| pattern.matches(function, operand(place), bound))
 }
@@ -215,10 +222,17 @@ impl Builder {
         let (first, second, commutes) = (head(0), head(1), op.is_commutative());
         for rule in table::rules_for(op) {
             let [left, right] = rule.heads;
-            if left.admits(first) && right.admits(second) && let Some(value) = self.try_rule(rule, operands, false) {
+            if left.admits(first)
+                && right.admits(second)
+                && let Some(value) = self.try_rule(rule, operands, false)
+            {
                 return Some(value);
             }
-            if commutes && left.admits(second) && right.admits(first) && let Some(value) = self.try_rule(rule, operands, true) {
+            if commutes
+                && left.admits(second)
+                && right.admits(first)
+                && let Some(value) = self.try_rule(rule, operands, true)
+            {
                 return Some(value);
             }
         }

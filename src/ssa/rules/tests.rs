@@ -37,7 +37,9 @@ impl Concrete {
 /// Inexact rules claim to hold for real numbers, so they get modest ones, and may be off by a few roundings.
 fn modest(samples: &mut Samples, reading: Reading) -> u32 {
     match reading {
-        Reading::Float => samples.pick(&[0.25f32, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 7.0, -0.5, -1.0, -2.0, -2.5]).to_bits(),
+        Reading::Float => {
+            samples.pick(&[0.25f32, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 7.0, -0.5, -1.0, -2.0, -2.5]).to_bits()
+        }
         Reading::Integer => samples.pick(&[0.5f32, 3.0, -7.0]).to_bits() | 0x3c00,
         Reading::Bool => samples.operand(reading),
     }
@@ -59,7 +61,8 @@ fn rules_preserve_meaning() {
             let (whole, mut admitted) = (Pattern::Apply(op, rule.operands), 0);
             for _ in 0..3000 {
                 let mut known = Concrete(Bindings::default());
-                let mut draw = |reading| if rule.inexact { modest(&mut samples, reading) } else { samples.operand(reading) };
+                let mut draw =
+                    |reading| if rule.inexact { modest(&mut samples, reading) } else { samples.operand(reading) };
                 known.bind(whole, op.result(), &mut draw);
                 if rule.guards.iter().all(|guard| guard.holds(&mut known)) {
                     admitted += 1;
