@@ -9,6 +9,8 @@ const CONTROL: Field = Field(13, 8);
 const KIND: Field = Field(18, 14);
 const IS_SCRATCH: Field = Field(18, 18);
 const SCRATCH_WRITE: Field = Field(17, 17);
+/// Each dword follows its own lane's enable, not that of any lane in its 16 bytes.
+const SCRATCH_PER_DWORD: Field = Field(16, 16);
 const SCRATCH_SIZE: Field = Field(13, 12);
 const SCRATCH_OFFSET: Field = Field(11, 0);
 
@@ -179,7 +181,9 @@ impl DataMessage {
                 (if constant_cache { ConstantCache } else { DataCache0 }, 1, block(owords))
             }
             DataOp::Scratch { direction, registers, offset } => {
-                let access = SCRATCH_WRITE.put(direction == Direction::Write) | SCRATCH_SIZE.put(log2(registers));
+                let writes = direction == Direction::Write;
+                let access =
+                    SCRATCH_WRITE.put(writes) | SCRATCH_PER_DWORD.put(writes) | SCRATCH_SIZE.put(log2(registers));
                 return (DataCache0, IS_SCRATCH.put(true) | access | SCRATCH_OFFSET.put(offset));
             }
             DataOp::Untyped64 { direction, channels, lanes } => {
@@ -201,6 +205,9 @@ impl DataMessage {
 
     pub(super) fn decode(unit: SharedFunction, bits: u32) -> Option<Self> {
         if unit == DataCache0 && IS_SCRATCH.is_set(bits) {
+            if SCRATCH_WRITE.is_set(bits) && !SCRATCH_PER_DWORD.is_set(bits) {
+                return None;
+            }
             let op = DataOp::Scratch {
                 direction: if SCRATCH_WRITE.is_set(bits) { Direction::Write } else { Direction::Read },
                 registers: 1 << SCRATCH_SIZE.get(bits),

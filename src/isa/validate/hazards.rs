@@ -6,8 +6,10 @@
 
 use std::ops::BitOrAssign;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Report, Rule, Violation};
-use crate::isa::{ArchSet, GrfRange, Instruction, Opcode, Register, Target, set_bits};
+use crate::isa::{ArchSet, Branch, GrfRange, Instruction, Opcode, Register, Target, set_bits};
 
 /// General registers that earlier instructions may still be using, a bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,7 +33,6 @@ struct Pending {
     masked: InFlight,
     /// Uses by NoMask instructions, which run even where masked ones are dropped with their waits.
     unmasked: InFlight,
-    writes_address: bool,
 }
 
 impl Pending {
@@ -43,7 +44,6 @@ impl Pending {
         if wait_always_runs {
             retire(&mut self.unmasked);
         }
-        self.writes_address &= !complete;
     }
 }
 
@@ -51,7 +51,6 @@ impl BitOrAssign for Pending {
     fn bitor_assign(&mut self, other: Self) {
         self.masked |= other.masked;
         self.unmasked |= other.unmasked;
-        self.writes_address |= other.writes_address;
     }
 }
 
@@ -74,7 +73,7 @@ impl State {
         *self != before
     }
 
-    fn wait(&mut self, instruction: &Instruction, always_runs: bool) {
+    fn wait(&mut self, instruction: &Instruction, uses: &Uses, always_runs: bool) {
         if let Some(distance) = instruction.swsb.distance {
             for pending in self.in_order.iter_mut().skip(usize::from(distance.count) - 1) {
                 pending.retire(true, always_runs);
@@ -82,12 +81,14 @@ impl State {
         }
         let waits = instruction.token_waits();
         for id in set_bits(waits.sources).take_while(|&id| id < TOKENS) {
-            self.tokens[id].retire(waits.destinations >> id & 1 != 0, always_runs);
+            // A masked wait that is there for another holder of the token counts too: Mesa relies on it.
+            let incidental = uses.hazard(self.tokens[id].unmasked).is_none();
+            self.tokens[id].retire(waits.destinations >> id & 1 != 0, always_runs || incidental);
         }
     }
 
     fn issue(&mut self, target: Target, instruction: &Instruction, uses: &Uses) {
-        let mut own = Pending { writes_address: uses.writes_address, ..Pending::default() };
+        let mut own = Pending::default();
         if instruction.is_out_of_order(target) {
             *(if instruction.no_mask { &mut own.unmasked } else { &mut own.masked }) = uses.general;
             if let Some(id) = instruction.token_set() {
@@ -102,23 +103,21 @@ impl State {
     }
 
     /// What an instruction must keep clear of. A pipe reads its own operands in order.
-    fn in_flight(&self, in_order: bool) -> (InFlight, bool) {
+    fn in_flight(&self, target: Target, instruction: &Instruction) -> InFlight {
         let mut all = Pending::default();
         self.in_order.iter().for_each(|&pending| all |= pending);
-        if in_order {
+        if !instruction.is_out_of_order(target) {
             all.masked.read = 0;
         }
         self.tokens.iter().for_each(|&pending| all |= pending);
         all.masked |= all.unmasked;
-        (all.masked, all.writes_address)
+        all.masked
     }
 }
 
 /// The registers that one instruction uses.
 struct Uses {
     general: InFlight,
-    reads_address: bool,
-    writes_address: bool,
     thread_state: bool,
 }
 
@@ -128,33 +127,50 @@ impl Uses {
         let read = footprint.reads.into_iter().map(GrfRange::mask).fold(0, |all, one| all | one);
         Self {
             general: InFlight { read, written: footprint.writes.mask() },
-            reads_address: footprint.arch_reads.intersects(ArchSet::ADDRESS),
-            writes_address: footprint.arch_writes.intersects(ArchSet::ADDRESS),
             thread_state: (footprint.arch_reads | footprint.arch_writes).intersects(ArchSet::THREAD_STATE),
         }
     }
 
     /// The first hazard between these uses and what is in flight.
-    fn hazard(&self, (busy, address_busy): (InFlight, bool)) -> Option<Rule> {
+    fn hazard(&self, busy: InFlight) -> Option<Rule> {
         let first = |registers: u128| (registers != 0).then(|| Register::Grf(registers.trailing_zeros() as u8));
         let InFlight { read, written } = self.general;
-        (first(read & busy.written).or((self.reads_address && address_busy).then_some(Register::Address)))
+        first(read & busy.written)
             .map(Rule::ReadAfterWrite)
             .or(first(written & busy.written).map(Rule::WriteAfterWrite))
             .or(first(written & busy.read).map(Rule::WriteAfterRead))
     }
 }
 
-/// Where a branch can send the thread, besides onwards: it goes on even with no lane running,
-/// if its fused partner has some.
-fn jumps(instruction: &Instruction) -> impl Iterator<Item = usize> {
-    let targets = instruction.targets();
-    let past_everything = targets.and_then(|targets| match instruction.opcode {
-        Opcode::Break => Some(targets.uip.saturating_add(1)),
-        Opcode::Continue | Opcode::Halt => Some(targets.uip),
-        _ => None,
-    });
-    targets.map(|targets| targets.jip).into_iter().chain(past_everything).map(|index| index as usize)
+/// Where a branch can send the thread, other than onwards.
+///
+/// Only `break`, `cont` and `halt` can leave no lane running. The thread then hops from one block's
+/// end to the next until it finds some, so those hops count as the first branch's own. Taken by
+/// themselves they would be paths on which nothing just before them has run.
+fn jumps(kernel: &[Instruction], index: usize) -> SmallVec<[usize; 4]> {
+    let (opcode, Some(Branch { jip, uip })) = (kernel[index].opcode, kernel[index].targets()) else {
+        return SmallVec::new();
+    };
+    let (mut at, mut hop, uip) = (index, jip as usize, uip as usize);
+    let mut targets = match opcode {
+        Opcode::EndIf => return SmallVec::new(),
+        Opcode::Break => smallvec![uip + 1],
+        Opcode::Continue | Opcode::Halt => smallvec![uip],
+        _ => return smallvec![hop],
+    };
+    while let Some(next) = kernel.get(hop).filter(|next| at < hop && next.opcode != Opcode::While) {
+        targets.push(hop);
+        (at, hop) = (hop, next.targets().filter(|_| hop < uip).map_or(0, |targets| targets.jip as usize));
+    }
+    if opcode == Opcode::Halt && at < hop {
+        targets.push(hop + 1);
+    }
+    targets
+}
+
+/// Whether no lane can go straight on from an instruction.
+fn is_dead_end(instruction: &Instruction) -> bool {
+    instruction.ends_thread() || (instruction.opcode == Opcode::While && instruction.predicate.is_none())
 }
 
 /// Reports hazards, and returns what is in flight at each instruction.
@@ -173,18 +189,20 @@ pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violat
             if let Some(jumped) = &arriving[index] {
                 state.absorb(jumped);
             }
-            let in_order = !instruction.is_out_of_order(target);
-            state.wait(instruction, instruction.no_mask || !target.hardware().fused_eus);
-            let busy = state.in_flight(in_order);
-            in_flight.push(busy.0);
+            state.wait(instruction, uses, instruction.no_mask || !target.hardware().fused_eus);
+            let mut busy = state.in_flight(target, instruction);
+            if index > 0 && patches(&kernel[index - 1], instruction) {
+                busy.written &= !uses.general.written | uses.general.read;
+            }
+            in_flight.push(busy);
             if let Some(rule) = uses.hazard(busy) {
-                hazards.push(Violation { index, rule: explain(rule, &state, instruction, uses, in_order) });
+                hazards.push(Violation { index, rule: explain(target, rule, &state, instruction, uses) });
             }
             state.issue(target, instruction, uses);
-            for to in jumps(instruction).filter(|&to| to < kernel.len()) {
+            for to in jumps(kernel, index).into_iter().filter(|&to| to < kernel.len()) {
                 settled &= !(arriving[to].get_or_insert_default().absorb(&state) && to <= index);
             }
-            if instruction.ends_thread() {
+            if is_dead_end(instruction) {
                 state = State::default();
             }
         }
@@ -194,10 +212,10 @@ pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violat
 }
 
 /// Tells a wait that is missing from one that only lacks NoMask.
-fn explain(rule: Rule, state: &State, instruction: &Instruction, uses: &Uses, in_order: bool) -> Rule {
+fn explain(target: Target, rule: Rule, state: &State, instruction: &Instruction, uses: &Uses) -> Rule {
     let mut state = state.clone();
-    state.wait(instruction, true);
-    match (rule, uses.hazard(state.in_flight(in_order))) {
+    state.wait(instruction, uses, true);
+    match (rule, uses.hazard(state.in_flight(target, instruction))) {
         (Rule::ReadAfterWrite(register) | Rule::WriteAfterWrite(register) | Rule::WriteAfterRead(register), None) => {
             Rule::MaskedWait(register)
         }
@@ -215,4 +233,16 @@ fn annotations(target: Target, kernel: &[Instruction], uses: &[Uses], violations
         let drains = instruction.swsb.distance.is_some_and(|distance| distance.count == 1);
         report.require(drains || !near_state, Rule::ThreadStateDistance);
     }
+}
+
+/// Whether an instruction copies over part of what the NoMask one just before it wrote. Mesa builds
+/// headers and fills disabled lanes so with no wait, which shows that such writes land in order.
+fn patches(before: &Instruction, instruction: &Instruction) -> bool {
+    let is_bitwise = |instruction: &Instruction| instruction.opcode == Opcode::Mov || instruction.opcode.is_logic();
+    let alike = before.dst.grf_number() == instruction.dst.grf_number() && before.dst.ty == instruction.dst.ty;
+    before.no_mask
+        && is_bitwise(before)
+        && is_bitwise(instruction)
+        && alike
+        && instruction.exec_size <= before.exec_size
 }

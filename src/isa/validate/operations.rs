@@ -38,8 +38,8 @@ fn types(target: Target, instruction: &Instruction, report: &mut Report<'_>) {
     let suits = match instruction.opcode {
         Not | And | Or | Xor | Shr | Shl | Asr | Avg | Cbit | Lzd => all(&|ty| !ty.is_float()),
         Rol | Ror => all(&|ty| !ty.is_float()) && dst.bytes() == sources[0].ty.bytes(),
-        Bfrev | Bfe | Fbh | Fbl | Mach | Dp4a => dwords(),
-        Bfi1 => all(&|ty| !ty.is_float()) && dst.bytes() == 4,
+        Bfrev | Fbh | Fbl | Mach | Dp4a => dwords(),
+        Bfe | Bfi1 => all(&|ty| !ty.is_float()) && dst.bytes() == 4,
         Bfi2 => dwords() && all(&|ty| ty == dst),
         Addc | Subb => all(&|ty| matches!(ty, Type::UD | Type::UW)),
         Frc | Rndu | Rndd | Rnde | Rndz => all(&Type::is_float),

@@ -1,0 +1,6 @@
+//! Checks of the instruction set code and the simulator against outside witnesses: Mesa's kernels,
+//! Mesa's command streams, and Intel's assembler. `docs/verification.md` says how to run them.
+
+mod kernels;
+mod mutation;
+mod peers;
