@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use glisa::Target;
-use glisa::isa::{self, Instruction, Listing};
+use glisa::isa::{self, Instruction, Listing, Opcode};
 use rayon::prelude::*;
 use strum::VariantArray;
 
@@ -55,7 +55,12 @@ fn first_difference<T: PartialEq + std::fmt::Debug>(what: &str, ours: &[T], thei
 #[ignore = "needs the peers"]
 fn intels_assembler_agrees() {
     check_each(true, |target, path| {
-        let (kernel, theirs) = (load(target, path)?, disassemble(target, path)?);
+        let (mut kernel, theirs) = (load(target, path)?, disassemble(target, path)?);
+        // The text of a `sync` has no execution size.
+        kernel
+            .iter_mut()
+            .filter(|each| matches!(each.opcode, Opcode::Sync(_)))
+            .for_each(|sync| (sync.exec_size, sync.channel_offset) = (1, 0));
         let parse = |text: &str| isa::parse(target, text).map_err(|error| error.to_string());
         first_difference("Intel's text differs from our decoding", &kernel, &parse(&theirs)?)?;
         let ours = Listing::new(target, &kernel).to_string();

@@ -26,8 +26,8 @@ pub fn encode(target: Target, instruction: &Instruction) -> Result<u128, BadFiel
         Format::JumpAndResume => {
             layout::SOURCES[0].is_immediate.flag(true) | layout::SOURCES[1].is_immediate.flag(true)
         }
-        Format::Sync if src[0].is_null() => function(instruction)?,
-        Format::Sync => function(instruction)? | source(&layout::SOURCES[0], &src[0])?,
+        Format::Sync if src[0].is_null() => function(instruction)? | layout::DST.horizontal.put(1),
+        Format::Sync => function(instruction)? | layout::DST.horizontal.put(1) | source(&layout::SOURCES[0], &src[0])?,
     };
     Ok(start | lanes(instruction)? | operands)
 }

@@ -112,7 +112,7 @@ impl<const TABLES: usize, const REGISTERS: usize> Form<TABLES, REGISTERS> {
 pub fn compact(opcode: Opcode, full: u128) -> Option<u64> {
     let short = match (opcode.format(), immediate_type(full)) {
         (Format::Ternary, _) => TERNARY.compact(full)?,
-        (Format::Unary | Format::Binary, None) => REGISTERS.compact(full)?,
+        (Format::Unary | Format::Binary | Format::Sync, None) => REGISTERS.compact(full)?,
         (Format::Unary | Format::Binary, Some(ty)) => {
             let twelve_bits = shorten(ty, layout::IMMEDIATE.get(full))?;
             WITH_IMMEDIATE.compact(full & !layout::IMMEDIATE.mask())? | IMMEDIATE.put(twelve_bits)
