@@ -1,4 +1,15 @@
 //! An optimizing compiler from GLSL to Intel GPU machine code.
+//!
+//! [`compile`] turns [`Unit`]s into a [`Program`], and [`build`] does so from a build script.
+//!
+//! ```
+//! use glisa::{Options, Stage, Unit};
+//!
+//! let unit = Unit::new(Stage::Fragment, "red.frag", "void main() { gl_FragColor = vec4(1, 0, 0, 1); }");
+//! let program = glisa::compile(&[unit], &Options::default()).into_program()?;
+//! println!("{program}");
+//! # Ok::<(), glisa::Errors>(())
+//! ```
 
 pub mod artifact;
 mod backend;
@@ -30,3 +41,8 @@ pub use source::{
     Severity, Source, TargetEnv, Version, Warnings, limits,
 };
 pub use stage::Stage;
+
+/// Makes tests of the examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
