@@ -27,7 +27,7 @@ pub use scoreboard::{Distance, Pipe, Swsb, Token, TokenUse, TokenWaits};
 pub use statistics::{Statistics, instruction_cycles, loop_weights};
 pub use target::{Hardware, Target};
 pub use text::{Listing, ParseError, parse};
-pub use validate::{Analysis, InFlight, Rule, Violation, analyze, validate};
+pub use validate::{Analysis, InFlight, Rule, Violation, analyze, validate, with_inferred_descriptors};
 
 /// The positions of the set bits of a mask of lanes or tokens, lowest first.
 pub fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {

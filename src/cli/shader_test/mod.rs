@@ -12,7 +12,7 @@ mod uniforms;
 mod vertices;
 mod words;
 
-pub use command::Command;
+pub use command::{BufferKind, Command};
 pub use context::{Context, Settings};
 pub use file::ShaderTest;
 pub use probe::{Area, DEFAULT_TOLERANCE, PixelProbe, Relation, WordProbe};

@@ -11,6 +11,7 @@ mod tests;
 
 pub use hazards::InFlight;
 pub use rule::Rule;
+pub use sends::with_inferred_descriptors;
 use thiserror::Error;
 
 use super::{Instruction, Opcode, Target};
@@ -44,7 +45,7 @@ pub fn validate(target: Target, kernel: &[Instruction]) -> Vec<Violation> {
 pub fn analyze(target: Target, kernel: &[Instruction]) -> Analysis {
     let length = kernel.len();
     let padding = kernel.iter().rev().take_while(|last| matches!(last.opcode, Opcode::Nop | Opcode::Illegal)).count();
-    let kernel = sends::with_inferred_lengths(&kernel[..length - padding]);
+    let kernel = with_inferred_descriptors(&kernel[..length - padding]);
     let mut violations = Vec::new();
     let mut well_formed = true;
     for (index, instruction) in kernel.iter().enumerate() {

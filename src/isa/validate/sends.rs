@@ -38,11 +38,11 @@ pub fn check(target: Target, instruction: &Instruction, report: &mut Report<'_>)
     }
 }
 
-/// The kernel with lengths for the descriptors that are read from `a0`.
+/// The kernel with likely values for the descriptors that are read from `a0`.
 ///
 /// Compilers make such a descriptor by combining a surface index with an immediate that has all
 /// of its other fields, so the lengths are those of the last immediate put in that dword of `a0`.
-pub fn with_inferred_lengths(kernel: &[Instruction]) -> Vec<Instruction> {
+pub fn with_inferred_descriptors(kernel: &[Instruction]) -> Vec<Instruction> {
     let mut immediates = [0; 8];
     let mut kernel = kernel.to_vec();
     for instruction in &mut kernel {

@@ -24,6 +24,8 @@ pub struct Request<'a> {
     pub exec_size: u8,
     /// The place of its first lane in the thread.
     pub channel_offset: u8,
+    /// Whether the thread has no lane on, and is only here because its fused partner has.
+    pub idle: bool,
     /// Whether this is the thread's last message.
     pub ends_thread: bool,
 }
@@ -69,8 +71,9 @@ impl Thread<'_> {
             undefined.extend(self.registers.dwords(range.indices()).map(|word| word.undefined));
         }
         result.extend(self.registers.dwords(written.indices()).map(Dword::from));
-        let (exec_size, channel_offset) = (instruction.exec_size, instruction.channel_offset);
-        let request = Request { message, lengths, payload, undefined, enabled, exec_size, channel_offset, ends_thread };
+        let (exec_size, channel_offset, idle) = (instruction.exec_size, instruction.channel_offset, self.active == 0);
+        let request =
+            Request { message, lengths, payload, undefined, enabled, exec_size, channel_offset, idle, ends_thread };
         units.send(&request, result)?;
 
         for dword in 0..self.buffers.result.len() {

@@ -1,0 +1,150 @@
+//! Keeps a test's script in step with the work that Mesa made of it, and checks its probes.
+//!
+//! A capture does not say which command caused what, so each piece of work is recognized by its shape.
+
+use std::collections::BTreeMap;
+
+use glisa::cli::shader_test::{BufferKind, Command, DEFAULT_TOLERANCE, Failure};
+use glisa::sim::{Config, Format, Surface, SurfaceType, TileMode, Topology};
+
+use super::stream::Stream;
+use super::unsupported;
+use super::work::Work;
+use crate::forms::Forms;
+
+/// Why Mesa made a piece of work.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// A draw or dispatch of the test's own program.
+    Program,
+    /// A copy of this surface to linear memory, for the processor to read.
+    Readback(Surface),
+    /// A clear, or a copy for the GPU's own use.
+    Other,
+}
+
+fn purpose(work: &Work) -> Purpose {
+    let Work::Draw(draw) = work else { return Purpose::Program };
+    if draw.primitive.topology != Topology::RectList {
+        return Purpose::Program;
+    }
+    match draw.fragment.as_ref().map(|stage| &stage.bindings.surfaces[..]) {
+        Some(&[to, from]) if to.tile_mode == TileMode::Linear && from.tile_mode != TileMode::Linear => {
+            Purpose::Readback(Surface { mip_count_lod: from.min_lod, ..from })
+        }
+        _ => Purpose::Other,
+    }
+}
+
+pub struct Script<'a> {
+    stream: Stream<'a>,
+    config: Config,
+    tolerance: [f32; 4],
+    /// What probes look at, until the next command that draws.
+    picture: Option<Surface>,
+    /// The size of each buffer that the script has made, in the order in which Mesa binds them.
+    buffers: BTreeMap<(bool, u32), u32>,
+    /// The surfaces that the program was last given.
+    bound: Vec<Surface>,
+    /// The forms in the kernels that have run.
+    pub forms: Forms,
+    pub trace: Option<String>,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(stream: Stream<'a>, config: Config) -> Self {
+        Self {
+            stream,
+            config,
+            tolerance: DEFAULT_TOLERANCE,
+            picture: None,
+            buffers: BTreeMap::new(),
+            bound: Vec::new(),
+            forms: Forms::default(),
+            trace: None,
+        }
+    }
+
+    pub fn execute(&mut self, command: &Command) -> Result<(), Failure> {
+        match command {
+            Command::DrawRect { .. } | Command::DrawArrays { .. } | Command::Compute(_) => {
+                self.picture = None;
+                self.run_until(|purpose| purpose == Purpose::Program)?;
+            }
+            Command::Clear => {
+                self.picture = None;
+                self.run_until(|purpose| purpose == Purpose::Other)?;
+            }
+            Command::Framebuffer { .. } => self.picture = None,
+            Command::Tolerance(tolerance) => self.tolerance = *tolerance,
+            Command::Buffer { kind, binding, size } => _ = self.buffers.insert(buffer_key(*kind, *binding), *size),
+            Command::ProbeColor(probe) => {
+                let picture = self.picture()?;
+                probe.check(&self.stream.memory, &picture, self.tolerance)?;
+            }
+            Command::ProbeBuffer(kind, probe) => {
+                probe.check(&self.stream.memory, &self.buffer(buffer_key(*kind, probe.binding))?)?;
+            }
+            Command::ProbeDepth(probe) => {
+                let buffer =
+                    self.stream.depth_buffer()?.ok_or_else(|| unsupported("a depth probe with no buffer bound"))?;
+                probe.check(&self.stream.memory, &buffer, self.tolerance)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Runs work up to and including the first piece that is wanted.
+    fn run_until(&mut self, wanted: impl Fn(Purpose) -> bool) -> Result<Purpose, Failure> {
+        loop {
+            let work = self.stream.next_work()?.ok_or_else(|| unsupported("a command for which Mesa sent no work"))?;
+            let purpose = purpose(&work);
+            if !matches!(purpose, Purpose::Readback(_)) {
+                let trace = self.trace.as_mut().filter(|_| purpose == Purpose::Program);
+                work.run(&mut self.stream.memory, self.stream.target, &self.config, trace)?;
+                for kernel in work.stages().into_iter().flat_map(|stage| &stage.shader.kernels) {
+                    self.forms.add_code(self.stream.target, &kernel.code);
+                }
+            }
+            if purpose == Purpose::Program {
+                self.bound = work.stages().into_iter().flat_map(|stage| stage.bindings.surfaces.clone()).collect();
+            }
+            if wanted(purpose) {
+                return Ok(purpose);
+            }
+        }
+    }
+
+    fn picture(&mut self) -> Result<Surface, Failure> {
+        if self.picture.is_none() {
+            let Purpose::Readback(source) = self.run_until(|purpose| purpose != Purpose::Other)? else {
+                return Err(unsupported("a probe that Mesa reads without a copy"));
+            };
+            // A copy between like formats sees its source as plain bits.
+            let drawn = self.bound.iter().find(|surface| surface.base_address == source.base_address);
+            let format = drawn.filter(|_| source.format.is_integer()).map_or(source.format, |drawn| drawn.format);
+            self.picture = Some(Surface { format, ..source });
+        }
+        Ok(self.picture.expect("it was just found"))
+    }
+
+    /// The buffer at a binding: among the bound ones of its size, the one of the same rank.
+    fn buffer(&self, key: (bool, u32)) -> Result<Surface, Failure> {
+        let size = self.buffers.get(&key);
+        let declared: Vec<_> =
+            self.buffers.iter().filter(|&(_, other)| Some(other) == size).map(|(key, _)| *key).collect();
+        let mut bound: Vec<Surface> = Vec::new();
+        for surface in self.bound.iter().filter(|surface| surface.surface_type == SurfaceType::Buffer) {
+            if surface.format == Format::RAW && Some(&surface.width) == size && !bound.contains(surface) {
+                bound.push(*surface);
+            }
+        }
+        let rank = declared.iter().position(|&other| other == key).filter(|_| bound.len() == declared.len());
+        rank.map(|rank| bound[rank]).ok_or_else(|| unsupported("a buffer that cannot be told from the others"))
+    }
+}
+
+fn buffer_key(kind: BufferKind, binding: u32) -> (bool, u32) {
+    (kind == BufferKind::AtomicCounters, binding)
+}
