@@ -3,6 +3,7 @@
 //! A capture does not say which command caused what, so each piece of work is recognized by its shape.
 
 use std::collections::BTreeMap;
+use std::iter;
 
 use glisa::cli::shader_test::{BufferKind, Command, DEFAULT_TOLERANCE, Failure};
 use glisa::sim::{Config, Format, Surface, SurfaceType, TileMode, Topology};
@@ -42,6 +43,7 @@ pub struct Script<'a> {
     tolerance: [f32; 4],
     /// What probes look at, until the next command that draws.
     picture: Option<Surface>,
+    render_target: Option<Surface>,
     /// The size of each buffer that the script has made, in the order in which Mesa binds them.
     buffers: BTreeMap<(bool, u32), u32>,
     /// The surfaces that the program was last given.
@@ -58,6 +60,7 @@ impl<'a> Script<'a> {
             config,
             tolerance: DEFAULT_TOLERANCE,
             picture: None,
+            render_target: None,
             buffers: BTreeMap::new(),
             bound: Vec::new(),
             forms: Forms::default(),
@@ -75,7 +78,7 @@ impl<'a> Script<'a> {
                 self.picture = None;
                 self.run_until(|purpose| purpose == Purpose::Other)?;
             }
-            Command::Framebuffer { .. } => self.picture = None,
+            Command::Framebuffer { .. } => (self.picture, self.render_target) = (None, None),
             Command::Tolerance(tolerance) => self.tolerance = *tolerance,
             Command::Buffer { kind, binding, size } => _ = self.buffers.insert(buffer_key(*kind, *binding), *size),
             Command::ProbeColor(probe) => {
@@ -96,13 +99,17 @@ impl<'a> Script<'a> {
     }
 
     /// Runs work up to and including the first piece that is wanted.
-    fn run_until(&mut self, wanted: impl Fn(Purpose) -> bool) -> Result<Purpose, Failure> {
+    fn run_until(&mut self, wanted: impl Fn(Purpose) -> bool) -> Result<(), Failure> {
         loop {
             let work = self.stream.next_work()?.ok_or_else(|| unsupported("a command for which Mesa sent no work"))?;
             let purpose = purpose(&work);
             if !matches!(purpose, Purpose::Readback(_)) {
                 let trace = self.trace.as_mut().filter(|_| purpose == Purpose::Program);
                 work.run(&mut self.stream.memory, self.stream.target, &self.config, trace)?;
+                if let Work::Draw(draw) = &work {
+                    let first = draw.fragment.as_ref().and_then(|stage| stage.bindings.surfaces.first().copied());
+                    self.render_target = first.filter(|surface| surface.surface_type != SurfaceType::Null).or(self.render_target);
+                }
                 for kernel in work.stages().into_iter().flat_map(|stage| &stage.shader.kernels) {
                     self.forms.add_code(self.stream.target, &kernel.code);
                 }
@@ -111,22 +118,27 @@ impl<'a> Script<'a> {
                 self.bound = work.stages().into_iter().flat_map(|stage| stage.bindings.surfaces.clone()).collect();
             }
             if wanted(purpose) {
-                return Ok(purpose);
+                return Ok(());
             }
         }
     }
 
+    /// What a colour probe reads: the source of Mesa's next copy, or else the last render target.
     fn picture(&mut self) -> Result<Surface, Failure> {
-        if self.picture.is_none() {
-            let Purpose::Readback(source) = self.run_until(|purpose| purpose != Purpose::Other)? else {
-                return Err(unsupported("a probe that Mesa reads without a copy"));
-            };
+        if let Some(picture) = self.picture {
+            return Ok(picture);
+        }
+        let mut ahead = self.stream.clone();
+        let next = iter::from_fn(|| ahead.next_work().ok()?).map(|work| purpose(&work)).find(|&next| next != Purpose::Other);
+        let picture = if let Some(Purpose::Readback(source)) = next {
+            self.run_until(|purpose| purpose != Purpose::Other)?;
             // A copy between like formats sees its source as plain bits.
             let drawn = self.bound.iter().find(|surface| surface.base_address == source.base_address);
-            let format = drawn.filter(|_| source.format.is_integer()).map_or(source.format, |drawn| drawn.format);
-            self.picture = Some(Surface { format, ..source });
-        }
-        Ok(self.picture.expect("it was just found"))
+            Surface { format: drawn.filter(|_| source.format.is_integer()).map_or(source.format, |drawn| drawn.format), ..source }
+        } else {
+            self.render_target.ok_or_else(|| unsupported("a probe of a surface that cannot be found"))?
+        };
+        Ok(*self.picture.insert(picture))
     }
 
     /// The buffer at a binding: among the bound ones of its size, the one of the same rank.

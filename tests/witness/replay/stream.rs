@@ -14,6 +14,7 @@ use super::work::Work;
 
 const PAGE: usize = 4096;
 
+#[derive(Clone)]
 pub struct Stream<'a> {
     pub target: Target,
     pub layouts: &'a Layouts,
