@@ -14,6 +14,7 @@ mod graphics;
 mod loader;
 mod memory;
 mod sampler;
+mod standard_tiling;
 mod surface;
 
 pub use bindings::Bindings;

@@ -2,6 +2,7 @@
 
 use super::format::{Format, Texel};
 use super::memory::{Dword, Memory};
+use super::standard_tiling;
 
 /// The shape of a surface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
@@ -61,6 +62,8 @@ pub struct Surface {
     pub format: Format,
     /// Tile Mode.
     pub tile_mode: TileMode,
+    /// Mip Tail Start LOD, if Tiled Resource Mode makes the tiles Yf.
+    pub mip_tail_start_lod: Option<u32>,
     /// Surface Base Address.
     pub base_address: u64,
     /// Texels across level 0; for a buffer, its elements.
@@ -111,6 +114,7 @@ impl Surface {
         surface_array: false,
         format: Format::R8G8B8A8_UNORM,
         tile_mode: TileMode::Linear,
+        mip_tail_start_lod: None,
         base_address: 0,
         width: 0,
         height: 1,
@@ -192,6 +196,7 @@ impl Surface {
         Some(
             self.base_address
                 + match self.tile_mode {
+                    _ if self.mip_tail_start_lod.is_some() => standard_tiling::offset(self.format.size(), pitch, x, y),
                     TileMode::Linear => y * pitch + x,
                     TileMode::XMajor => y / 8 * 8 * pitch + x / 512 * 4096 + y % 8 * 512 + x % 512,
                     TileMode::YMajor => y / 32 * 32 * pitch + x / 16 * 512 + y % 32 * 16 + x % 16,
@@ -222,12 +227,16 @@ impl Surface {
 
     fn aligned_size(&self, level: u32) -> [u32; 2] {
         let size = self.size(level);
-        [0, 1].map(|axis| size[axis].next_multiple_of(self.alignment[axis]))
+        let alignment =
+            self.mip_tail_start_lod.map_or(self.alignment, |_| standard_tiling::tile_size(self.format.size()));
+        [0, 1].map(|axis| size[axis].next_multiple_of(alignment[axis]))
     }
 
     /// Level 1 lies below level 0, level 2 to the right of level 1, and each later one below the last.
     fn level_origin(&self, level: u32) -> [u32; 2] {
-        (0..level).fold([0, 0], |[x, y], earlier| {
+        let tail = self.mip_tail_start_lod.filter(|&first| first <= level);
+        let in_tail = tail.map_or([0, 0], |first| standard_tiling::tail_origin(self.format.size(), level - first));
+        (0..tail.unwrap_or(level)).fold(in_tail, |[x, y], earlier| {
             let [width, height] = self.aligned_size(earlier);
             if earlier == 1 { [x + width, y] } else { [x, y + height] }
         })

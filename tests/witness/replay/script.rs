@@ -108,7 +108,8 @@ impl<'a> Script<'a> {
                 work.run(&mut self.stream.memory, self.stream.target, &self.config, trace)?;
                 if let Work::Draw(draw) = &work {
                     let first = draw.fragment.as_ref().and_then(|stage| stage.bindings.surfaces.first().copied());
-                    self.render_target = first.filter(|surface| surface.surface_type != SurfaceType::Null).or(self.render_target);
+                    self.render_target =
+                        first.filter(|surface| surface.surface_type != SurfaceType::Null).or(self.render_target);
                 }
                 for kernel in work.stages().into_iter().flat_map(|stage| &stage.shader.kernels) {
                     self.forms.add_code(self.stream.target, &kernel.code);
@@ -129,12 +130,16 @@ impl<'a> Script<'a> {
             return Ok(picture);
         }
         let mut ahead = self.stream.clone();
-        let next = iter::from_fn(|| ahead.next_work().ok()?).map(|work| purpose(&work)).find(|&next| next != Purpose::Other);
+        let next =
+            iter::from_fn(|| ahead.next_work().ok()?).map(|work| purpose(&work)).find(|&next| next != Purpose::Other);
         let picture = if let Some(Purpose::Readback(source)) = next {
             self.run_until(|purpose| purpose != Purpose::Other)?;
             // A copy between like formats sees its source as plain bits.
             let drawn = self.bound.iter().find(|surface| surface.base_address == source.base_address);
-            Surface { format: drawn.filter(|_| source.format.is_integer()).map_or(source.format, |drawn| drawn.format), ..source }
+            Surface {
+                format: drawn.filter(|_| source.format.is_integer()).map_or(source.format, |drawn| drawn.format),
+                ..source
+            }
         } else {
             self.render_target.ok_or_else(|| unsupported("a probe of a surface that cannot be found"))?
         };

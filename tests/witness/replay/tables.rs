@@ -86,12 +86,21 @@ impl Stream<'_> {
     }
 }
 
+fn mip_tail(state: &Packet<'_>) -> Result<Option<u32>, Failure> {
+    match state.get("Tiled Resource Mode") {
+        0 => Ok(None),
+        1 if state.get("Surface Type") != SurfaceType::ThreeD as u32 => Ok(Some(state.get("Mip Tail Start LOD"))),
+        _ => Err(unsupported("Ys tiles, or Yf tiles in three dimensions")),
+    }
+}
+
 /// The fields that a depth buffer and a surface state have in common.
 fn extent(state: &Packet<'_>) -> Result<Surface, Failure> {
     Ok(Surface {
         surface_type: SurfaceType::from_repr(state.get("Surface Type") as usize)
             .ok_or_else(|| unsupported("a surface type"))?,
         base_address: state.address("Surface Base Address"),
+        mip_tail_start_lod: mip_tail(state)?,
         width: state.get("Width") + 1,
         height: state.get("Height") + 1,
         depth: state.get("Depth") + 1,
