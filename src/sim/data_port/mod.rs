@@ -79,7 +79,15 @@ impl DataPort {
                 let vectors = typed_vectors(request, high_lanes, op.operands().into(), returns.into())?;
                 typed_atomic(memory, bindings.surface(message.surface.0)?, &vectors, op, result)
             }
-            op => untyped(&mut self.space(memory, bindings, message, request)?, op, request, result),
+            op => {
+                let mut space = self.space(memory, bindings, message, request)?;
+                // An idle thread's offsets may be garbage, but a buffer's bounds make any load harmless.
+                let harmless = request.idle && matches!(space, Space::Buffer(..)) && !result.is_empty();
+                untyped(&mut space, op, request, result).or_else(|fault| {
+                    result.fill(Dword::POISON);
+                    if harmless && !matches!(op, DataOp::UntypedAtomic { .. }) { Ok(()) } else { Err(fault) }
+                })
+            }
         }
     }
 
@@ -163,12 +171,6 @@ fn typed_atomic(
 /// Answers a message that addresses bytes.
 fn untyped(space: &mut Space<'_>, op: DataOp, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault> {
     const DWORD: Shape = Shape { channels: 1, bytes: 4, scale: 1, alignment: 4 };
-    // An idle thread's offsets may be garbage, but a buffer's bounds make any load harmless.
-    let is_atomic = matches!(op, DataOp::UntypedAtomic { .. });
-    if request.idle && !result.is_empty() && !is_atomic && matches!(space, Space::Buffer(..)) {
-        result.fill(Dword::POISON);
-        return Ok(());
-    }
     let address_vectors = Some(if matches!(space, Space::Flat(_)) { 2 } else { 1 });
     let mut scattered = |direction, lanes, shape: Shape, result: &mut [Dword]| {
         let (data, answers) = access::vector_counts(direction, shape.channels);
