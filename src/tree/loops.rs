@@ -1,0 +1,289 @@
+//! Loop analysis: which variables count, which `if`s end a loop, and how many times it can run.
+//!
+//! The facts are about the loop alone, and hold wherever it is inlined. The values on entry come from whoever asks
+//! for a trip count, so bounds that only inlining or an outer unrolling makes constant are covered too.
+
+use std::cell::RefCell;
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as List;
+
+use super::{Effects, Expr, ExprKind, Jump, Loop, Node, Stmt, StmtKind, Storage, Unit, Variable};
+use crate::builtin::{self, BinaryOp, Bits, Folder, Number, Operand};
+
+#[derive(Debug)]
+pub struct LoopFacts<'a> {
+    /// Variables that are not assigned here are the loop's constants.
+    pub effects: Effects<'a>,
+    pub inductions: &'a [Induction<'a>],
+    pub terminators: &'a [Terminator<'a>],
+    /// How many `break`, `continue` and `return` statements act on the loop, those of terminators included.
+    pub jumps: u32,
+    /// Whether an induction variable indexes something that is kept in registers.
+    pub indexes_registers: bool,
+}
+
+/// A scalar that one statement, which every whole trip runs, changes by a rule of its old value.
+#[derive(Clone, Copy, Debug)]
+pub struct Induction<'a> {
+    pub variable: &'a Variable<'a>,
+    /// The assignment.
+    pub step: &'a Expr<'a>,
+    /// Its statement's place among those that every trip runs.
+    position: usize,
+}
+
+/// An `if` that every whole trip reaches, with an arm that ends in `break`.
+#[derive(Clone, Copy, Debug)]
+pub struct Terminator<'a> {
+    pub condition: &'a Expr<'a>,
+    /// The value of the condition that ends the loop.
+    pub exits_when: bool,
+    position: usize,
+}
+
+/// The most trips that a loop can make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TripCount {
+    /// How many trips can reach the end of the body. One more may start.
+    pub trips: u32,
+    /// The index of the terminator that sets this limit.
+    pub limiter: usize,
+}
+
+impl<'a> Loop<'a> {
+    /// The facts about this loop, which is part of `unit`.
+    pub fn facts(&self, arena: &'a Bump, unit: &Unit<'a>) -> &LoopFacts<'a> {
+        self.facts.get_or_init(|| analyze(self, arena, unit))
+    }
+}
+
+/// Counts the `break`s, `continue`s and `return`s in a statement that act on the loop around it.
+fn count_jumps(statement: &Stmt<'_>, [breaks, continues]: [bool; 2], counts: &mut [u32; 2]) {
+    let inner = match statement.kind {
+        StmtKind::Jump(Jump::Break) => return counts[0] += u32::from(breaks),
+        StmtKind::Jump(Jump::Continue) => return counts[1] += u32::from(continues),
+        StmtKind::Return(_) => return counts[0] += 1,
+        StmtKind::Loop(_) => [false, false],
+        StmtKind::Switch(..) => [false, continues],
+        _ => [breaks, continues],
+    };
+    statement.children().for_each(|child| count_jumps(child, inner, counts));
+}
+
+/// Lists the statements that no `continue` can skip, with blocks opened up.
+fn steady_statements<'a>(statements: &'a [Stmt<'a>], counts: &mut [u32; 2], steady: &mut List<'a, &'a Stmt<'a>>) {
+    for statement in statements {
+        if let StmtKind::Block(inner) = statement.kind {
+            steady_statements(inner, counts, steady);
+            continue;
+        }
+        if counts[1] == 0 {
+            steady.push(statement);
+        }
+        count_jumps(statement, [true, true], counts);
+    }
+}
+
+/// The assignments in an expression that run whenever it does.
+fn unconditional_assignments<'a>(expr: &'a Expr<'a>, visit: &mut impl FnMut(&'a Variable<'a>, &'a Expr<'a>)) {
+    match expr.kind {
+        ExprKind::Select(condition, ..) => return unconditional_assignments(condition, visit),
+        ExprKind::Assign(_, target, _) | ExprKind::Postfix(_, target, _) => {
+            if let ExprKind::Variable(variable) = target.kind {
+                visit(variable, expr);
+            }
+        }
+        _ => {}
+    }
+    expr.operands().for_each(|operand| unconditional_assignments(operand, visit));
+}
+
+fn analyze<'a>(the_loop: &Loop<'a>, arena: &'a Bump, unit: &Unit<'a>) -> LoopFacts<'a> {
+    let statements = || the_loop.body.iter().chain(the_loop.continuing);
+    let effects = Effects::of(arena, unit, statements(), &[]);
+    let (mut steady, mut in_body, mut in_continuing) = (List::new_in(arena), [0; 2], [0; 2]);
+    steady_statements(the_loop.body, &mut in_body, &mut steady);
+    steady_statements(the_loop.continuing, &mut in_continuing, &mut steady);
+
+    let (mut inductions, mut terminators) = (List::new_in(arena), List::new_in(arena));
+    for (position, statement) in steady.iter().enumerate() {
+        if let Some(expr) = statement.expr() {
+            unconditional_assignments(expr, &mut |variable, step| {
+                let is_own = |read: &Variable<'_>| read.id == variable.id || !effects.assigns(read);
+                let is_private = matches!(variable.storage(), Storage::Local | Storage::Global);
+                let is_regular = step.operands().all(|operand| is_arithmetic(operand, &is_own));
+                if is_private && variable.ty.as_scalar().is_some() && effects.assigns(variable) && is_regular {
+                    inductions.push(Induction { variable, step, position });
+                }
+            });
+        }
+        if let StmtKind::If(condition, yes, no) = statement.kind {
+            let arms = [(yes, true), (no, false)].into_iter().filter(|(arm, _)| always_breaks(arm));
+            terminators.extend(arms.map(|(_, exits_when)| Terminator { condition, exits_when, position }));
+        }
+    }
+
+    let mut indexes_registers = false;
+    let mut visit = |node: Node<'a>| {
+        let Node::Expr(expr) = node else { return };
+        for target in expr.targets().filter_map(Expr::root) {
+            inductions.retain(|induction| induction.variable.id != target.id || std::ptr::eq(induction.step, expr));
+        }
+        for callee in unit.callees(expr) {
+            inductions.retain(|induction| !callee.effects(arena, unit).assigns(induction.variable));
+        }
+        if let ExprKind::Index(whole, index) = expr.kind {
+            let is_memory = |root: &Variable<'_>| matches!(root.storage(), Storage::Buffer | Storage::Shared);
+            let counts = |part: &Expr<'_>| matches!(part.kind, ExprKind::Variable(it) if inductions.iter().any(|known| known.variable.id == it.id));
+            indexes_registers |= !whole.root().is_some_and(is_memory) && index.any(&counts);
+        }
+    };
+    statements().for_each(|statement| statement.walk(&mut visit));
+    let jumps = in_body.iter().chain(&in_continuing).sum();
+    LoopFacts {
+        effects,
+        inductions: inductions.into_bump_slice(),
+        terminators: terminators.into_bump_slice(),
+        jumps,
+        indexes_registers,
+    }
+}
+
+/// Whether an arm ends in `break`, with no `continue` that could get round it.
+fn always_breaks(arm: &[Stmt<'_>]) -> bool {
+    let mut counts = [0; 2];
+    arm.iter().for_each(|statement| count_jumps(statement, [true, true], &mut counts));
+    counts[1] == 0 && matches!(arm.last(), Some(Stmt { kind: StmtKind::Jump(Jump::Break), .. }))
+}
+
+/// Whether an expression has no effect, and reads only variables that `may_read` allows.
+fn is_arithmetic(expr: &Expr<'_>, may_read: &impl Fn(&Variable<'_>) -> bool) -> bool {
+    !expr.any(&|part| match part.kind {
+        ExprKind::Variable(variable) => !may_read(variable),
+        ExprKind::Assign(..) | ExprKind::Postfix(..) | ExprKind::Dispatch(..) => true,
+        ExprKind::Call(signature, _) => !signature.intrinsic.is_some_and(|intrinsic| intrinsic.is_pure()),
+        _ => false,
+    })
+}
+
+impl<'a> LoopFacts<'a> {
+    /// The most trips that the loop can make, if that is at most `limit`.
+    ///
+    /// `entry` gives the value on entry of a component of a variable, if it is constant. The counters are simply run,
+    /// with the arithmetic of constant evaluation, so every kind of step, rounding and wrap-around comes out right.
+    pub fn trip_count(&self, limit: u32, entry: &dyn Fn(&Variable<'a>, usize) -> Option<Bits>) -> Option<TripCount> {
+        let counters =
+            self.inductions.iter().map(|induction| (induction.variable, entry(induction.variable, 0))).collect();
+        let mut run = Run { facts: self, entry, counters };
+        for trips in 0..=limit {
+            let (mut is_decided, mut inductions) = (false, self.inductions.iter().peekable());
+            for (limiter, terminator) in self.terminators.iter().enumerate() {
+                while let Some(induction) = inductions.next_if(|induction| induction.position < terminator.position) {
+                    run.value(induction.step);
+                }
+                // Evaluating the condition runs the steps inside it.
+                while inductions.next_if(|induction| induction.position == terminator.position).is_some() {}
+                match run.value(terminator.condition) {
+                    Some(verdict) if (verdict.low != 0) == terminator.exits_when => {
+                        return Some(TripCount { trips, limiter });
+                    }
+                    verdict => is_decided |= verdict.is_some() || run.is_counted(terminator.condition),
+                }
+            }
+            if !is_decided {
+                return None;
+            }
+            inductions.for_each(|induction| _ = run.value(induction.step));
+        }
+        None
+    }
+}
+
+/// Evaluates scalar expressions of the counters and the loop's constants.
+struct Run<'a, 'r> {
+    facts: &'r LoopFacts<'a>,
+    entry: &'r dyn Fn(&Variable<'a>, usize) -> Option<Bits>,
+    counters: smallvec::SmallVec<[(&'a Variable<'a>, Option<Bits>); 4]>,
+}
+
+impl<'a> Run<'a, '_> {
+    /// Whether a condition that is unknown on this trip has a part that may decide a later one.
+    fn is_counted(&self, condition: &Expr<'a>) -> bool {
+        let is_known = |part: &Expr<'a>| matches!(part.kind, ExprKind::Variable(it) if self.counter(it).is_some_and(|index| self.counters[index].1.is_some()));
+        condition.any(&|part| matches!(part.kind, ExprKind::Select(..))) && condition.any(&is_known)
+    }
+
+    fn counter(&self, variable: &Variable<'a>) -> Option<usize> {
+        self.counters.iter().position(|(counter, _)| counter.id == variable.id)
+    }
+
+    fn read(&self, variable: &Variable<'a>, component: usize) -> Option<Bits> {
+        match self.counter(variable) {
+            Some(index) => self.counters[index].1,
+            None if self.facts.effects.assigns(variable) => None,
+            None => (self.entry)(variable, component),
+        }
+    }
+
+    /// The value of a scalar expression, if it is known. All its operands are run even if one is not.
+    fn value(&mut self, expr: &Expr<'a>) -> Option<Bits> {
+        let folder = RefCell::new(Folder);
+        let number = |expr: &Expr<'a>, bits: Option<Bits>| Some(Number::new(&folder, expr.ty.as_scalar()?, bits?));
+        match expr.kind {
+            ExprKind::Constant(&[bits]) => Some(bits),
+            ExprKind::Variable(variable) => expr.ty.as_scalar().and(self.read(variable, 0)),
+            ExprKind::Swizzle(&Expr { kind: ExprKind::Variable(variable), .. }, swizzle)
+                if swizzle.lanes().len() == 1 =>
+            {
+                self.read(variable, swizzle.lanes()[0].into())
+            }
+            ExprKind::Convert(operand) => Some(number(operand, self.value(operand))?.to(expr.ty.as_scalar()?).value),
+            ExprKind::Unary(op, operand) => {
+                let components = &[self.value(operand)?];
+                Some(op.apply(Folder, Operand { shape: operand.ty.shape()?, components })[0])
+            }
+            ExprKind::Binary(op, a, b) => {
+                let (left, right) = (self.value(a), self.value(b));
+                Some(op.on_scalars(number(a, left)?, number(b, right)?).value)
+            }
+            ExprKind::Select(condition, yes, no) => match self.value(condition) {
+                Some(verdict) => self.value(if verdict.low != 0 { yes } else { no }),
+                None => self.value(yes).filter(|&value| self.value(no) == Some(value)),
+            },
+            ExprKind::Assign(op, target, value) => self.assign(op, target, value).1,
+            ExprKind::Postfix(op, target, value) => self.assign(Some(op), target, value).0,
+            _ => {
+                let values: smallvec::SmallVec<[_; 4]> = expr.operands().map(|operand| self.value(operand)).collect();
+                let ExprKind::Call(signature, arguments) = expr.kind else { return None };
+                let intrinsic = signature.intrinsic.filter(|intrinsic| intrinsic.is_pure())?;
+                let operands = arguments.iter().zip(&values).map(|(argument, value)| {
+                    Some(Operand { shape: argument.ty.shape()?, components: std::slice::from_ref(value.as_ref()?) })
+                });
+                let operands: Option<smallvec::SmallVec<[_; 4]>> = operands.collect();
+                Some(
+                    builtin::evaluate(
+                        Folder,
+                        intrinsic,
+                        &operands?,
+                        expr.ty.shape().filter(|shape| shape.is_scalar())?,
+                    )[0],
+                )
+            }
+        }
+    }
+
+    /// The target's old and new values.
+    fn assign(&mut self, op: Option<BinaryOp>, target: &Expr<'a>, value: &Expr<'a>) -> (Option<Bits>, Option<Bits>) {
+        let (old, given) = (self.value(target), self.value(value));
+        let folder = RefCell::new(Folder);
+        let number = |expr: &Expr<'a>, bits: Option<Bits>| Some(Number::new(&folder, expr.ty.as_scalar()?, bits?));
+        let new = op.map_or(given, |op| Some(op.on_scalars(number(target, old)?, number(value, given)?).value));
+        if let ExprKind::Variable(variable) = target.kind
+            && let Some(index) = self.counter(variable)
+        {
+            self.counters[index].1 = new;
+        }
+        (old, new)
+    }
+}
