@@ -18,6 +18,7 @@ mod builtin;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod compiler;
+mod front;
 mod glsl;
 mod interface;
 pub mod isa;

@@ -1,0 +1,79 @@
+//! The phases from source text to unoptimized SSA.
+
+use std::time::{Duration, Instant};
+
+use bumpalo::Bump;
+
+use crate::artifact::Reflection;
+use crate::source::{SourceMap, Span, limits};
+use crate::tree::Context;
+use crate::{Compilation, Options, TargetEnv, Unit, glsl, ssa};
+
+/// How far a compilation goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// The preprocessor's output.
+    Preprocess,
+    /// Each unit checked alone. None needs a `main`.
+    Check,
+    /// The units checked and linked.
+    Link,
+    /// SSA, and whatever is made of it.
+    Lower,
+}
+
+/// A program that is ready for the optimizer.
+pub struct Lowered {
+    pub module: ssa::Module,
+    pub reflection: Reflection,
+    pub api: TargetEnv,
+    /// What the module's spans point into.
+    pub sources: SourceMap,
+}
+
+/// Times the phases of one compilation, if that was asked for.
+pub struct Stopwatch(Option<Instant>);
+
+impl Stopwatch {
+    pub fn start(options: &Options) -> Self {
+        Self(options.time_phases.then(Instant::now))
+    }
+
+    /// Records the time since the last lap as that of `phase`.
+    pub fn lap(&mut self, phase: &'static str, phases: &mut Vec<(&'static str, Duration)>) {
+        if let Some(start) = &mut self.0 {
+            let now = Instant::now();
+            phases.push((phase, now - std::mem::replace(start, now)));
+        }
+    }
+}
+
+/// Takes `units` as far as `goal`. The trees live in `arena`, which is emptied first.
+pub fn run(arena: &mut Bump, units: &[Unit], options: &Options, goal: Goal) -> (Compilation, Option<Lowered>) {
+    arena.reset();
+    let mut context = Context::new(arena, &options.front, limits::NESTING);
+    let mut compilation = Compilation::default();
+    let lowered = phases(&mut context, units, options, goal, &mut compilation);
+    let Context { sources, diagnostics, .. } = context;
+    let lowered = lowered.filter(|_| !diagnostics.has_errors());
+    compilation.diagnostics = diagnostics.finish(&sources);
+    let includes: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> = sources.included_files().collect();
+    compilation.includes = includes.into_iter().map(String::from).collect();
+    (compilation, lowered.map(|(module, reflection, api)| Lowered { module, reflection, api, sources }))
+}
+
+fn phases(
+    context: &mut Context<'_>,
+    units: &[Unit],
+    options: &Options,
+    goal: Goal,
+    compilation: &mut Compilation,
+) -> Option<(ssa::Module, Reflection, TargetEnv)> {
+    if goal == Goal::Preprocess {
+        let texts = units.iter().filter_map(|unit| glsl::preprocess_only(context, &unit.source, &*options.includer));
+        compilation.preprocessed = texts.collect();
+        return None;
+    }
+    context.diagnostics.error(Span::NONE, "compiling is not supported yet");
+    None
+}
