@@ -34,8 +34,11 @@ pub(super) struct Row {
 const RESOURCE: Row = Row { rust_name: "Resource", c_name: "resource", fields: &["kind", "index", "element"] };
 const PUSH_RANGE: Row =
     Row { rust_name: "PushRange", c_name: "push_range", fields: &["kind", "index", "element", "start", "length"] };
-const VERTEX_ELEMENT: Row =
-    Row { rust_name: "VertexElement", c_name: "vertex_element", fields: &["fetch", "location", "component_enables"] };
+const VERTEX_ELEMENT: Row = Row {
+    rust_name: "VertexElement",
+    c_name: "vertex_element",
+    fields: &["fetch", "location", "upper_half", "component_enables"],
+};
 const ATTRIBUTE: Row = Row {
     rust_name: "Attribute",
     c_name: "attribute",
@@ -160,7 +163,8 @@ impl List {
         match &shader.launch {
             Launch::Vertex(launch) => {
                 let elements = launch.vertex_elements.iter().map(|element| {
-                    [element.location.is_some().into(), element.location.unwrap_or(0), element.component_enables.into()]
+                    let (fetch, location) = (element.location.is_some().into(), element.location.unwrap_or(0));
+                    [fetch, location, element.upper_half.into(), element.component_enables.into()]
                 });
                 self.table("vertex elements", VERTEX_ELEMENT, elements);
             }

@@ -3,8 +3,9 @@
 //! Each structure is taken apart in full, so a new field cannot be left out by mistake.
 
 use super::{
-    AttributeDetail, ComputeLaunch, ConstantDelivery, ElementComponent, FragmentLaunch, Launch, PerThreadData,
-    PositionOffset, Ps, PsExtra, Sbe, VertexLaunch, Wm,
+    AttributeDetail, ComputeLaunch, ConstantDelivery, Domain, DomainLaunch, ElementComponent, FragmentLaunch,
+    GeometryLaunch, HullLaunch, Launch, PerThreadData, PositionOffset, Ps, PsExtra, Sbe, Te, VertexLaunch,
+    VertexOutputs, Wm,
 };
 
 /// A field's name and value. Enumerations have the hardware's numbers.
@@ -18,11 +19,35 @@ macro_rules! named {
 impl Launch {
     /// Every field but the lists of vertex elements and attributes.
     pub(super) fn fields(&self) -> Vec<Field> {
-        match self {
+        let mut fields = match self {
             Self::Vertex(launch) => launch.fields(),
+            Self::TessControl(launch) => launch.fields(),
+            Self::TessEval(launch) => launch.fields(),
+            Self::Geometry(launch) => launch.fields(),
             Self::Fragment(launch) => launch.fields(),
             Self::Compute(launch) => launch.fields(),
-        }
+        };
+        fields.extend(self.vertex_outputs().into_iter().flat_map(|outputs| outputs.fields()));
+        fields
+    }
+}
+
+impl VertexOutputs {
+    fn fields(self) -> [Field; 5] {
+        let Self {
+            user_clip_distance_clip_test_enable_bitmask,
+            user_clip_distance_cull_test_enable_bitmask,
+            point_width_from_vertex,
+            writes_layer,
+            writes_viewport_index,
+        } = self;
+        named![
+            user_clip_distance_clip_test_enable_bitmask,
+            user_clip_distance_cull_test_enable_bitmask,
+            point_width_from_vertex,
+            writes_layer,
+            writes_viewport_index,
+        ]
     }
 }
 
@@ -36,11 +61,7 @@ impl VertexLaunch {
             vertex_urb_entry_read_length,
             accesses_uav,
             urb_entry_allocation_size,
-            user_clip_distance_clip_test_enable_bitmask,
-            user_clip_distance_cull_test_enable_bitmask,
-            point_width_from_vertex,
-            writes_layer,
-            writes_viewport_index,
+            outputs: _,
         } = *self;
         let split = |place: Option<ElementComponent>| {
             place.map_or((false, 0, 0), |place| (true, place.element_offset, place.component_number))
@@ -58,11 +79,80 @@ impl VertexLaunch {
             vertex_urb_entry_read_length,
             accesses_uav,
             urb_entry_allocation_size,
-            user_clip_distance_clip_test_enable_bitmask,
-            user_clip_distance_cull_test_enable_bitmask,
-            point_width_from_vertex,
-            writes_layer,
-            writes_viewport_index,
+        ]
+        .into()
+    }
+}
+
+impl HullLaunch {
+    fn fields(self) -> Vec<Field> {
+        let Self { instance_count, include_primitive_id, accesses_uav, urb_entry_allocation_size } = self;
+        named![instance_count, include_primitive_id, accesses_uav, urb_entry_allocation_size].into()
+    }
+}
+
+impl DomainLaunch {
+    fn fields(self) -> Vec<Field> {
+        let Self {
+            te: Te { domain, partitioning, output_topology },
+            patch_urb_entry_read_length,
+            compute_w_coordinate_enable,
+            primitive_id_not_required,
+            accesses_uav,
+            urb_entry_allocation_size,
+            outputs: _,
+        } = self;
+        let (te_domain, partitioning, output_topology) = (domain as u8, partitioning as u8, output_topology as u8);
+        // `REVERSED`, or `REVERSED_TRI_INSIDE_SEPARATE`.
+        let patch_header_layout = 2 + u8::from(domain == Domain::Tri);
+        named![
+            te_domain,
+            partitioning,
+            output_topology,
+            patch_header_layout,
+            patch_urb_entry_read_length,
+            compute_w_coordinate_enable,
+            primitive_id_not_required,
+            accesses_uav,
+            urb_entry_allocation_size,
+        ]
+        .into()
+    }
+}
+
+impl GeometryLaunch {
+    fn fields(self) -> Vec<Field> {
+        let Self {
+            expected_vertex_count,
+            instance_count,
+            include_primitive_id,
+            include_vertex_handles,
+            vertex_urb_entry_read_length,
+            output_topology,
+            output_vertex_size,
+            control_data_is_stream_ids: control_data_format,
+            control_data_header_size,
+            static_output_vertex_count,
+            accesses_uav,
+            urb_entry_allocation_size,
+            outputs: _,
+        } = self;
+        let (output_topology, static_output) = (output_topology as u8, static_output_vertex_count.is_some());
+        let static_output_vertex_count = static_output_vertex_count.unwrap_or(0);
+        named![
+            expected_vertex_count,
+            instance_count,
+            include_primitive_id,
+            include_vertex_handles,
+            vertex_urb_entry_read_length,
+            output_topology,
+            output_vertex_size,
+            control_data_format,
+            control_data_header_size,
+            static_output,
+            static_output_vertex_count,
+            accesses_uav,
+            urb_entry_allocation_size,
         ]
         .into()
     }
@@ -132,12 +222,13 @@ impl Wm {
 }
 
 impl Sbe {
-    fn fields(&self) -> [Field; 7] {
+    fn fields(&self) -> [Field; 8] {
         let Self {
             number_of_sf_output_attributes,
             vertex_urb_entry_read_offset,
             vertex_urb_entry_read_length,
             constant_interpolation_enable,
+            shade_model_attributes,
             point_sprite_texture_coordinate_enable,
             primitive_id_override_attribute_select,
             attributes: _,
@@ -149,6 +240,7 @@ impl Sbe {
             vertex_urb_entry_read_offset,
             vertex_urb_entry_read_length,
             constant_interpolation_enable,
+            shade_model_attributes,
             point_sprite_texture_coordinate_enable,
             primitive_id_override_enable,
             primitive_id_override_attribute_select,

@@ -11,8 +11,23 @@ use serde::{Deserialize, Serialize};
 #[allow(missing_docs)]
 pub enum Launch {
     Vertex(VertexLaunch),
+    TessControl(HullLaunch),
+    TessEval(DomainLaunch),
+    Geometry(GeometryLaunch),
     Fragment(FragmentLaunch),
     Compute(ComputeLaunch),
+}
+
+impl Launch {
+    /// What the stage's vertex records hold, if it writes any.
+    pub fn vertex_outputs(&self) -> Option<&VertexOutputs> {
+        match self {
+            Self::Vertex(VertexLaunch { outputs, .. })
+            | Self::TessEval(DomainLaunch { outputs, .. })
+            | Self::Geometry(GeometryLaunch { outputs, .. }) => Some(outputs),
+            Self::TessControl(_) | Self::Fragment(_) | Self::Compute(_) => None,
+        }
+    }
 }
 
 /// Launch state of a vertex shader.
@@ -32,10 +47,17 @@ pub struct VertexLaunch {
     pub accesses_uav: bool,
     /// `3DSTATE_URB_VS`: room for the inputs or the outputs, whichever is larger, in units of 64 bytes.
     pub urb_entry_allocation_size: u16,
+    /// What the vertex records hold.
+    pub outputs: VertexOutputs,
+}
+
+/// What the fixed pipeline reads from a stage's vertex records. It counts for the last stage that writes them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct VertexOutputs {
     /// `3DSTATE_CLIP`: which of the eight distances in slots 2 and 3 are clip distances.
     /// OpenGL ANDs this with the planes that are enabled.
     pub user_clip_distance_clip_test_enable_bitmask: u8,
-    /// `3DSTATE_VS`: which of the eight distances are cull distances.
+    /// The stage's own packet: which of the eight distances are cull distances.
     pub user_clip_distance_cull_test_enable_bitmask: u8,
     /// `3DSTATE_SF`: Point Width Source is the vertex.
     pub point_width_from_vertex: bool,
@@ -50,6 +72,8 @@ pub struct VertexLaunch {
 pub struct VertexElement {
     /// The input location to fetch. With none, the element stores zeros and only carries the ids.
     pub location: Option<u32>,
+    /// The element is the third and fourth components of a vector of 64-bit values, 16 bytes into the location.
+    pub upper_half: bool,
     /// `3DSTATE_VF_COMPONENT_PACKING`: bit 0 is x and bit 3 is w.
     pub component_enables: u8,
 }
@@ -61,6 +85,144 @@ pub struct ElementComponent {
     pub element_offset: u8,
     /// The component, from 0 to 3.
     pub component_number: u8,
+}
+
+/// Launch state of a tessellation control shader: `3DSTATE_HS`.
+///
+/// Each lane is a patch. The payload is `r0` with the instance number, the output handles, the primitive ids if
+/// they are included, and a register of handles for each control point. Nothing is pushed from the URB.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HullLaunch {
+    /// Threads that run for each patch, from 1 to 32.
+    pub instance_count: u8,
+    /// The payload holds each patch's index.
+    pub include_primitive_id: bool,
+    /// The kernel writes memory.
+    pub accesses_uav: bool,
+    /// `3DSTATE_URB_HS`: a patch's record, with its header of eight dwords, in units of 64 bytes.
+    pub urb_entry_allocation_size: u16,
+}
+
+/// Launch state of a tessellation evaluation shader: `3DSTATE_DS` and `3DSTATE_TE`.
+///
+/// A thread has one patch, and a point of it in each lane. The payload is `r0` with the patch's handle and index,
+/// then u, v, w and the output handles. The start of the patch's record follows the push constants, packed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DomainLaunch {
+    /// `3DSTATE_TE`.
+    pub te: Te,
+    /// How much of the patch's record is pushed, in units of 32 bytes.
+    pub patch_urb_entry_read_length: u8,
+    /// The payload's w is 1 - u - v.
+    pub compute_w_coordinate_enable: bool,
+    /// The payload does not hold the patch's index.
+    pub primitive_id_not_required: bool,
+    /// The kernel writes memory.
+    pub accesses_uav: bool,
+    /// `3DSTATE_URB_DS`: a vertex record, in units of 64 bytes.
+    pub urb_entry_allocation_size: u16,
+    /// What the vertex records hold.
+    pub outputs: VertexOutputs,
+}
+
+/// `3DSTATE_TE`.
+///
+/// The patch header has the outer levels in dwords 0 to 3 and the inner ones in 4 and 5, except that the two
+/// levels of isolines change places.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Te {
+    /// TE Domain.
+    pub domain: Domain,
+    /// How an edge is divided.
+    pub partitioning: Partitioning,
+    /// The primitives that are made.
+    pub output_topology: TessTopology,
+}
+
+/// The shape that is tessellated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::FromRepr)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Domain {
+    #[default]
+    Quad = 0,
+    Tri = 1,
+    Isoline = 2,
+}
+
+/// How the tessellator divides an edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::FromRepr)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Partitioning {
+    #[default]
+    Integer = 0,
+    OddFractional = 1,
+    EvenFractional = 2,
+}
+
+/// The primitives that the tessellator makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::FromRepr)]
+#[serde(rename_all = "snake_case")]
+pub enum TessTopology {
+    /// Each vertex once.
+    #[default]
+    Point = 0,
+    /// The segments of isolines.
+    Line = 1,
+    /// Triangles that are clockwise with v running down: OpenGL's `ccw`, and Vulkan's `cw`.
+    TriCw = 2,
+    /// Triangles that wind the other way.
+    TriCcw = 3,
+}
+
+/// Launch state of a geometry shader: `3DSTATE_GS`.
+///
+/// Each lane is one invocation for one primitive. The payload is `r0`, the output handles with the invocation's
+/// number in bits 31:27, then the primitive ids and a register of handles for each vertex, if they are included.
+/// The start of each vertex's record follows the push constants, a register for each dword.
+///
+/// The output is 32 bytes that start with the count of vertices (unless that is static), the control data, and then
+/// the vertex records.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GeometryLaunch {
+    /// Vertices in an input primitive.
+    pub expected_vertex_count: u8,
+    /// Instance Control: invocations for each primitive, from 1 to 32.
+    pub instance_count: u8,
+    /// The payload holds each primitive's index.
+    pub include_primitive_id: bool,
+    /// The payload holds the handles of the input vertices.
+    pub include_vertex_handles: bool,
+    /// How much of each input vertex is pushed, in units of eight dwords.
+    pub vertex_urb_entry_read_length: u8,
+    /// The primitives that are made.
+    pub output_topology: GeometryTopology,
+    /// An output vertex's record, in slots of 16 bytes. It is even.
+    pub output_vertex_size: u8,
+    /// The control data holds two bits of stream for each vertex, not one bit that ends a strip after it.
+    pub control_data_is_stream_ids: bool,
+    /// The control data, in units of 32 bytes.
+    pub control_data_header_size: u8,
+    /// The vertices that every invocation emits, if Static Output is set.
+    pub static_output_vertex_count: Option<u16>,
+    /// The kernel writes memory.
+    pub accesses_uav: bool,
+    /// `3DSTATE_URB_GS`: all of an invocation's output, in units of 64 bytes.
+    pub urb_entry_allocation_size: u16,
+    /// What the vertex records hold.
+    pub outputs: VertexOutputs,
+}
+
+/// The primitives that a geometry shader makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::FromRepr)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum GeometryTopology {
+    #[default]
+    PointList = 1,
+    LineStrip = 3,
+    TriangleStrip = 5,
 }
 
 /// Launch state of a fragment shader.
@@ -213,6 +375,8 @@ pub struct Sbe {
     pub vertex_urb_entry_read_length: u8,
     /// A bit for each attribute that is flat.
     pub constant_interpolation_enable: u32,
+    /// A bit for each attribute that is flat too under OpenGL's `glShadeModel(GL_FLAT)`: the unqualified colours.
+    pub shade_model_attributes: u32,
     /// A bit for each attribute that a point replaces with (s, t, 0, 1): `gl_PointCoord`.
     pub point_sprite_texture_coordinate_enable: u32,
     /// Primitive ID Override Attribute Select: the attribute whose four components are `gl_PrimitiveID`.

@@ -86,6 +86,9 @@ impl Shader {
     pub fn stage(&self) -> Stage {
         match self.launch {
             Launch::Vertex(_) => Stage::Vertex,
+            Launch::TessControl(_) => Stage::TessControl,
+            Launch::TessEval(_) => Stage::TessEval,
+            Launch::Geometry(_) => Stage::Geometry,
             Launch::Fragment(_) => Stage::Fragment,
             Launch::Compute(_) => Stage::Compute,
         }

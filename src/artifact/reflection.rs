@@ -23,6 +23,22 @@ pub struct Reflection {
     pub varyings: Vec<Varying>,
     /// Colour outputs.
     pub outputs: Vec<Attribute>,
+    /// The functions that subroutine uniforms can choose.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subroutines: Vec<Subroutine>,
+}
+
+/// A function that a subroutine uniform can choose.
+///
+/// Such a uniform is a `uint` of the default block, named as in `fragment:shade`, that holds a function's index.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subroutine {
+    /// The stage that it belongs to.
+    pub stage: crate::Stage,
+    /// Its name.
+    pub name: String,
+    /// Its index within that stage, declared or assigned.
+    pub index: u32,
 }
 
 /// The type of a component.

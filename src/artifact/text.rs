@@ -139,7 +139,8 @@ fn write_launch(f: &mut Formatter<'_>, shader: &Shader) -> fmt::Result {
                 let source = element.location.map_or("ids".into(), |location| format!("location {location}"));
                 let enabled = (0..4).filter(|n| element.component_enables >> n & 1 == 1);
                 let components: String = enabled.map(|n| ['x', 'y', 'z', 'w'][n]).collect();
-                writeln!(f, "//     element {index}: {source}.{components}")?;
+                let half = if element.upper_half { " of the upper half" } else { "" };
+                writeln!(f, "//     element {index}: {source}.{components}{half}")?;
             }
         }
         Launch::Fragment(launch) => {

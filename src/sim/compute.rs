@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::barrier::{Barrier, Seat};
 use super::data_port::{DataPort, LocalMemory};
 use super::eu::{self, Masks, Request, SharedFunctions, Stop, Thread};
 use super::{Bindings, BoundShader, Config, Dword, Fault, Memory, sampler};
@@ -39,7 +40,6 @@ pub fn dispatch(
     let member = |index: u32| Member {
         thread: Thread::new(&program, &Config { seed: config.seed.wrapping_add(index.into()), ..*config }),
         port: DataPort::new(shader.per_thread_scratch_space),
-        arrived: false,
     };
     let mut group = Group {
         launch,
@@ -47,13 +47,14 @@ pub fn dispatch(
         simd: kernel.simd.into(),
         members: (0..thread_count).map(member).collect(),
         shared: LocalMemory::new(launch.shared_local_memory_size),
-        shuffle: config.hostile.then(|| fastrand::Rng::with_seed(config.seed)),
+        checks_fences: config.hostile && thread_count > 1,
     };
+    let mut barrier = Barrier::new(thread_count as usize, BARRIER_DWORD & BARRIER_ID_MASK, config);
     let [across, down, deep] = groups;
     for id in (0..deep).flat_map(|z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z]))) {
         group.start(id)?;
         let trace = trace.take().inspect(|_| group.members[0].thread.trace());
-        let outcome = group.run(memory);
+        let outcome = barrier.run(|index, seat| group.run_member(memory, index, seat));
         if let Some(trace) = trace {
             *trace += &format!("// compute SIMD{}\n{}", kernel.simd, group.members[0].thread.take_trace());
         }
@@ -65,8 +66,6 @@ pub fn dispatch(
 struct Member<'a> {
     thread: Thread<'a>,
     port: DataPort,
-    /// Whether the thread has sent its message to the barrier that is now filling.
-    arrived: bool,
 }
 
 struct Group<'a> {
@@ -75,8 +74,7 @@ struct Group<'a> {
     simd: u32,
     members: Vec<Member<'a>>,
     shared: LocalMemory,
-    /// Orders the threads between barriers, if they are not to run in turn.
-    shuffle: Option<fastrand::Rng>,
+    checks_fences: bool,
 }
 
 impl Group<'_> {
@@ -92,12 +90,11 @@ impl Group<'_> {
         }
         self.shared.clear();
         let last = self.members.len() - 1;
-        for (index, Member { thread, port, arrived }) in self.members.iter_mut().enumerate() {
+        for (index, Member { thread, port }) in self.members.iter_mut().enumerate() {
             let lanes = Masks::of(self.simd).dispatch;
             thread.start(Masks::exactly(if index == last { lanes & launch.right_execution_mask } else { lanes }));
             thread.set_all(0, &[0, x, BARRIER_DWORD, sampler::STATE_POINTER, 0, 0, y, z].map(Dword::new));
             port.start_thread(thread);
-            *arrived = false;
             let (common, own) =
                 (&constants[..common_length], &constants[common_length + index * own_length..][..own_length]);
             let (first, second) = match launch.constant_delivery {
@@ -110,39 +107,16 @@ impl Group<'_> {
         Ok(())
     }
 
-    /// Runs each thread alone as far as the next barrier, which shows up one that is missing.
-    fn run(&mut self, memory: &mut Memory) -> Result<(), Fault> {
-        let mut order: Vec<_> = (0..self.members.len()).collect();
-        loop {
-            if let Some(random) = &mut self.shuffle {
-                random.shuffle(&mut order);
-            }
-            let mut waiting = 0;
-            for &index in &order {
-                waiting += usize::from(self.run_member(memory, index)? == Stop::Barrier);
-            }
-            if waiting == 0 {
-                return Ok(());
-            }
-            if waiting < order.len() || !self.members.iter_mut().all(|member| mem::take(&mut member.arrived)) {
-                return Err(Fault::new(
-                    "some of a work group's threads never arrive at a barrier, so a GPU would hang",
-                ));
-            }
-        }
-    }
-
-    fn run_member(&mut self, memory: &mut Memory, index: usize) -> Result<Stop, Fault> {
-        let checks_fences = self.shuffle.is_some() && self.members.len() > 1;
-        let Member { thread, port, arrived } = &mut self.members[index];
+    fn run_member(&mut self, memory: &mut Memory, index: usize, seat: &mut Seat) -> Result<Stop, Fault> {
+        let Member { thread, port } = &mut self.members[index];
         port.shared = mem::take(&mut self.shared);
         let stop = thread.run(&mut Units {
             memory,
             launch: self.launch,
             bindings: self.bindings,
             port,
-            arrived,
-            checks_fences,
+            seat,
+            checks_fences: self.checks_fences,
         });
         self.shared = mem::take(&mut port.shared);
         stop
@@ -155,7 +129,7 @@ struct Units<'a> {
     launch: &'a ComputeLaunch,
     bindings: &'a Bindings,
     port: &'a mut DataPort,
-    arrived: &'a mut bool,
+    seat: &'a mut Seat,
     checks_fences: bool,
 }
 
@@ -181,14 +155,10 @@ impl Units<'_> {
     fn arrive(&mut self, request: &Request<'_>) -> Result<(), Fault> {
         let problem = if !self.launch.barrier_enable {
             "the launch state does not enable the barrier, so a GPU would hang"
-        } else if request.payload.get(2) != Some(&Dword::new(BARRIER_DWORD & BARRIER_ID_MASK)) {
-            "dword 2 of the payload is not the barrier ID from r0.2, so a GPU would signal another barrier"
-        } else if mem::replace(self.arrived, true) {
-            "the thread arrives twice without waiting, so a GPU would release the barrier early"
         } else if self.checks_fences && self.port.shared_writes_unfenced {
             "no fence follows the thread's writes to shared memory, so on a GPU the others might not see them"
         } else {
-            return Ok(());
+            return self.seat.arrive(request);
         };
         Err(Fault::new(problem))
     }

@@ -3,6 +3,7 @@
 //! It sees only what a GPU sees: encoded kernels, state under the hardware's names, and memory.
 //! It must never import the compiler, or it would stop being a witness.
 
+mod barrier;
 mod bindings;
 mod compute;
 mod config;

@@ -100,6 +100,7 @@ fn vertex_shader() -> Shader {
     };
     let packing = |element: &VertexElement| glisa::artifact::VertexElement {
         location: None,
+        upper_half: false,
         component_enables: element.component_enables as u8,
     };
     let launch = VertexLaunch {
@@ -222,8 +223,10 @@ fn a_triangle_is_drawn() {
         clip_z: true,
     };
     let draw = sim::Draw {
-        vertex: BoundShader { shader: &vertex, bindings: &vertex_bindings },
-        fragment: Some(BoundShader { shader: &fragment, bindings: &fragment_bindings }),
+        shaders: vec![
+            BoundShader { shader: &vertex, bindings: &vertex_bindings },
+            BoundShader { shader: &fragment, bindings: &fragment_bindings },
+        ],
         vertex_elements: VERTEX_ELEMENTS.iter().map(element).collect(),
         primitive: sim::Primitive {
             topology: sim::Topology::TriangleList,

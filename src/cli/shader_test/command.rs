@@ -2,11 +2,12 @@
 
 use std::str::FromStr;
 
-use super::Failure;
 use super::fixed_function::Matrix;
 use super::probe::{PixelProbe, WordProbe, scalar_type};
 use super::texture::{Parameter, TextureSpec, internal_format};
 use super::words::Words;
+use super::{Failure, fail};
+use crate::Stage;
 use crate::artifact::{ComponentType, ValueType};
 use crate::sim::{BlendFactor, Format, Topology};
 
@@ -20,6 +21,8 @@ pub enum Command {
     Nothing,
     /// `uniform`, with the bits of each component.
     Uniform { ty: ValueType, name: String, values: Vec<u64> },
+    /// `subuniform`: the function that a subroutine uniform calls.
+    Subroutine { stage: Stage, uniform: String, function: String },
     /// `ubo array index`: the element of an array of blocks that `uniform` sets.
     BlockElement(u32),
     /// `active uniform`: a check on the reflection.
@@ -34,8 +37,9 @@ pub enum Command {
     TextureParameter(Parameter),
     /// `image texture`: binds a unit's texture as the image of the same number.
     Image { unit: u32, format: Format },
-    /// `fb tex`, with a texture unit for each colour attachment, or `fb winsys`, with none.
-    Framebuffer { units: Option<Vec<u32>>, level: u32, layer: u32 },
+    /// `fb tex`, with a texture unit for each colour attachment, or `fb winsys`, with none. With no `layer`, the
+    /// shader chooses one.
+    Framebuffer { units: Option<Vec<u32>>, level: u32, layer: Option<u32> },
     /// `clear color`.
     ClearColor([f32; 4]),
     /// `clear depth`.
@@ -48,14 +52,24 @@ pub enum Command {
     BlendFunction([BlendFactor; 2]),
     /// `provoking vertex`: whether it is the last.
     ProvokingVertexLast(bool),
+    /// `shade model`: whether it is flat.
+    FlatShading(bool),
+    /// `clip plane`, with its index and equation.
+    ClipPlane(u32, [f32; 4]),
+    /// `patch parameter vertices`.
+    PatchVertices(u8),
+    /// `patch parameter default level outer`.
+    DefaultOuterLevels([f32; 4]),
+    /// `patch parameter default level inner`.
+    DefaultInnerLevels([f32; 2]),
     /// `ortho` or `frustum`. With no matrix, one unit is one pixel.
     Projection(Option<Matrix>),
     /// `color` or `texcoord`: the value of a built-in attribute that has no array.
     Attribute { name: String, value: [f32; 4] },
     /// `draw rect`, as x, y, width and height: in pixels if `in_pixels`, otherwise in clip space.
-    DrawRect { rect: [f32; 4], in_pixels: bool, texture_rect: Option<[f32; 4]>, instances: u32 },
-    /// `draw arrays`.
-    DrawArrays { topology: Topology, first: u32, count: u32, instances: u32, first_instance: u32 },
+    DrawRect { rect: [f32; 4], in_pixels: bool, as_patch: bool, texture_rect: Option<[f32; 4]>, instances: u32 },
+    /// `draw arrays`. With no topology it draws patches of the current size.
+    DrawArrays { topology: Option<Topology>, first: u32, count: u32, instances: u32, first_instance: u32 },
     /// `compute`.
     Compute([u32; 3]),
     /// `tolerance`.
@@ -130,7 +144,15 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("link error", |_| Ok(Command::ExpectLink(false))),
     ("memory barrier", |_| Ok(Command::Nothing)),
     ("active shader program", |_| Ok(Command::Nothing)),
-    ("shade model smooth", |_| Ok(Command::Nothing)),
+    ("shade model", |words| Ok(Command::FlatShading(words.word()? == "flat"))),
+    ("subuniform", subroutine),
+    ("clip plane", |words| Ok(Command::ClipPlane(words.integer()?, words.floats()?))),
+    ("patch parameter vertices", |words| match words.integer()? {
+        size @ 1..=32 => Ok(Command::PatchVertices(size as u8)),
+        size => fail!("a patch has from 1 to 32 vertices, not {size}"),
+    }),
+    ("patch parameter default level outer", |words| words.floats().map(Command::DefaultOuterLevels)),
+    ("patch parameter default level inner", |words| words.floats().map(Command::DefaultInnerLevels)),
     ("active uniform", |words| {
         let [name, property, expected] = [words.word()?, words.word()?, words.word()?].map(String::from);
         Ok(Command::ActiveUniform { name, property, expected })
@@ -148,12 +170,15 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("texture", |words| TextureSpec::parse(words).map(Command::Texture)),
     ("texparameter", |words| Parameter::parse(words).map(Command::TextureParameter)),
     ("image texture", |words| Ok(Command::Image { unit: words.integer()?, format: internal_format(words.word()?)? })),
-    ("fb winsys", |_| Ok(Command::Framebuffer { units: None, level: 0, layer: 0 })),
-    ("fb tex 2d", |words| Ok(Command::Framebuffer { units: Some(words.rest(Words::integer)?), level: 0, layer: 0 })),
+    ("fb winsys", |_| Ok(Command::Framebuffer { units: None, level: 0, layer: Some(0) })),
+    ("fb tex 2d", |words| {
+        Ok(Command::Framebuffer { units: Some(words.rest(Words::integer)?), level: 0, layer: Some(0) })
+    }),
     ("fb tex slice", |words| {
         let (_target, [unit, level, layer]) = (words.word()?, words.integers()?);
-        Ok(Command::Framebuffer { units: Some(vec![unit]), level, layer })
+        Ok(Command::Framebuffer { units: Some(vec![unit]), level, layer: Some(layer) })
     }),
+    ("fb tex layered", |words| Ok(Command::Framebuffer { units: Some(vec![words.integer()?]), level: 0, layer: None })),
     ("clear color", |words| words.floats().map(Command::ClearColor)),
     ("clear depth", |words| words.float().map(Command::ClearDepth)),
     ("clear", |_| Ok(Command::Clear)),
@@ -190,6 +215,19 @@ fn uniform(words: &mut Words<'_>) -> Result<Command, Failure> {
     Ok(Command::Uniform { ty, name, values })
 }
 
+fn subroutine(words: &mut Words<'_>) -> Result<Command, Failure> {
+    let stage = match words.word()? {
+        "GL_VERTEX_SHADER" => Stage::Vertex,
+        "GL_TESS_CONTROL_SHADER" => Stage::TessControl,
+        "GL_TESS_EVALUATION_SHADER" => Stage::TessEval,
+        "GL_GEOMETRY_SHADER" => Stage::Geometry,
+        "GL_FRAGMENT_SHADER" => Stage::Fragment,
+        "GL_COMPUTE_SHADER" => Stage::Compute,
+        other => fail!("`{other}` is not a stage"),
+    };
+    Ok(Command::Subroutine { stage, uniform: words.word()?.into(), function: words.word()?.into() })
+}
+
 fn counters(binding: u32, count: u32) -> Command {
     Command::Buffer { kind: BufferKind::AtomicCounters, binding, size: count.saturating_mul(4) }
 }
@@ -219,21 +257,23 @@ fn draw(words: &mut Words<'_>) -> Result<Command, Failure> {
         });
     }
     let (instanced, is_rect) = (words.eat("instanced"), words.eat("rect"));
-    let (in_pixels, textured) = (words.eat("ortho"), words.eat("tex"));
-    if !is_rect || words.eat("patch") {
+    let (in_pixels, as_patch, textured) = (words.eat("ortho"), words.eat("patch"), words.eat("tex"));
+    if !is_rect {
         return Err(Failure::Unsupported("this kind of draw".into()));
     }
     let instances = if instanced { words.integer()? } else { 1 };
     Ok(Command::DrawRect {
         rect: words.floats()?,
         in_pixels,
+        as_patch,
         texture_rect: textured.then(|| words.floats()).transpose()?,
         instances,
     })
 }
 
-fn topology(name: &str) -> Result<Topology, Failure> {
-    Ok(match name {
+fn topology(name: &str) -> Result<Option<Topology>, Failure> {
+    Ok(Some(match name {
+        "GL_PATCHES" => return Ok(None),
         "GL_POINTS" => Topology::PointList,
         "GL_LINES" => Topology::LineList,
         "GL_LINE_STRIP" => Topology::LineStrip,
@@ -244,6 +284,10 @@ fn topology(name: &str) -> Result<Topology, Failure> {
         "GL_QUADS" => Topology::QuadList,
         "GL_QUAD_STRIP" => Topology::QuadStrip,
         "GL_POLYGON" => Topology::Polygon,
+        "GL_LINES_ADJACENCY" => Topology::LineListAdjacency,
+        "GL_LINE_STRIP_ADJACENCY" => Topology::LineStripAdjacency,
+        "GL_TRIANGLES_ADJACENCY" => Topology::TriangleListAdjacency,
+        "GL_TRIANGLE_STRIP_ADJACENCY" => Topology::TriangleStripAdjacency,
         _ => return Err(Failure::Unsupported(format!("drawing `{name}`"))),
-    })
+    }))
 }

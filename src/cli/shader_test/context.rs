@@ -9,7 +9,9 @@ use super::uniforms::{Uniforms, zeroed_buffer};
 use super::vertices::{self, Column};
 use super::{DEFAULT_TOLERANCE, Failure, Picture, Record, ShaderTest, fail};
 use crate::Stage;
-use crate::artifact::{Api, Buffer, Launch, OpaqueElement, Program};
+use crate::artifact::{
+    Api, Buffer, DomainLaunch, FragmentLaunch, GeometryLaunch, Launch, OpaqueElement, Program, Shader, VertexLaunch,
+};
 use crate::sim::{
     self, BlendEntry, BlendFactor, BoundShader, Compare, DepthTest, Draw, Dword, Format, Location, Memory, Objects,
     Primitive, Raster, SamplerState, Surface, SurfaceType, Topology, Viewport,
@@ -49,6 +51,10 @@ pub struct Context<'a> {
     window_depth: Surface,
     /// The colour attachments, unless the window is bound.
     attachments: Option<Vec<Surface>>,
+    /// Whether shaders choose the attachments' layer.
+    is_layered: bool,
+    patch_vertices: u8,
+    flat_shading: bool,
     clear_color: Option<[f32; 4]>,
     clear_depth: Option<f32>,
     enabled: Vec<Capability>,
@@ -71,13 +77,7 @@ impl<'a> Context<'a> {
             settings,
             uniforms: Uniforms::new(&mut memory, program)?,
             memory,
-            driver: DriverState {
-                projection: Matrix::IDENTITY,
-                framebuffer_height: 0,
-                work_groups: [0; 3],
-                first_vertex: 0,
-                first_instance: 0,
-            },
+            driver: DriverState::default(),
             buffers: FxHashMap::default(),
             textures: FxHashMap::default(),
             active_unit: 0,
@@ -89,6 +89,9 @@ impl<'a> Context<'a> {
             window: window?,
             window_depth: window_depth?,
             attachments: None,
+            is_layered: false,
+            patch_vertices: 3,
+            flat_shading: false,
             clear_color: None,
             clear_depth: None,
             // OpenGL ES and Vulkan always take a point's size from the shader.
@@ -108,6 +111,9 @@ impl<'a> Context<'a> {
         match *command {
             Command::ExpectLink(_) | Command::Nothing => {}
             Command::Uniform { ty, ref name, ref values } => self.uniforms.set(&mut self.memory, name, ty, values)?,
+            Command::Subroutine { stage, ref uniform, ref function } => {
+                self.uniforms.choose(&mut self.memory, stage, uniform, function)?
+            }
             Command::BlockElement(element) => self.uniforms.block_element = element,
             Command::ActiveUniform { ref name, ref property, ref expected } => {
                 self.uniforms.check(name, property, expected)?
@@ -136,12 +142,13 @@ impl<'a> Context<'a> {
                     if unit == u32::MAX {
                         Ok(Surface::NULL)
                     } else {
-                        Ok(self.texture_in(unit)?.level(level.min(14), layer.min(2047)))
+                        Ok(self.texture_in(unit)?.level(level.min(14), layer.unwrap_or(0).min(2047)))
                     }
                 };
                 let attachments =
                     units.as_ref().map(|units| units.iter().map(&mut attach).collect::<Result<_, Failure>>());
                 self.attachments = attachments.transpose()?;
+                self.is_layered = layer.is_none();
             }
             Command::ClearColor(color) => self.clear_color = Some(color),
             Command::ClearDepth(depth) => self.clear_depth = Some(depth),
@@ -152,19 +159,29 @@ impl<'a> Context<'a> {
             }
             Command::BlendFunction(factors) => self.blend_factors = factors,
             Command::ProvokingVertexLast(last) => self.provoking_vertex_last = last,
+            Command::FlatShading(flat) => self.flat_shading = flat,
+            Command::ClipPlane(index, equation) => match self.driver.clip_planes.get_mut(index as usize) {
+                Some(plane) => *plane = equation,
+                None => fail!("there is no clip plane {index}"),
+            },
+            Command::PatchVertices(size) => self.patch_vertices = size,
+            Command::DefaultOuterLevels(levels) => self.driver.outer_levels = levels,
+            Command::DefaultInnerLevels(levels) => self.driver.inner_levels = levels,
             Command::Projection(matrix) => {
                 let [width, height] = self.framebuffer_size().map(|side| side as f32);
                 self.driver.projection = matrix.unwrap_or(Matrix::ortho([0.0, width, 0.0, height]));
             }
             Command::Attribute { ref name, value } => _ = self.constant_attributes.insert(name.clone(), value),
-            Command::DrawRect { rect, in_pixels, texture_rect, instances } => {
+            Command::DrawRect { rect, in_pixels, as_patch, texture_rect, instances } => {
                 let size = [self.window.width, self.window.height];
                 let to_clip_space = |n: usize| 2.0 * rect[n] / size[n % 2] as f32 - if n < 2 { 1.0 } else { 0.0 };
                 let rect = if in_pixels { std::array::from_fn(to_clip_space) } else { rect };
                 let columns = vertices::rectangle(&self.program.reflection.inputs, rect, texture_rect);
-                self.draw(&columns, Topology::TriangleStrip, [0, 4], [0, instances])?;
+                let topology = if as_patch { Topology::PatchList(4) } else { Topology::TriangleStrip };
+                self.draw(&columns, topology, [0, 4], [0, instances])?;
             }
             Command::DrawArrays { topology, first, count, instances, first_instance } => {
+                let topology = topology.unwrap_or(Topology::PatchList(self.patch_vertices));
                 self.draw(&self.vertex_data.clone(), topology, [first, count], [first_instance, instances])?;
             }
             Command::Compute(groups) => self.dispatch(groups)?,
@@ -217,7 +234,8 @@ impl<'a> Context<'a> {
         let depth =
             self.clear_depth.filter(|_| self.attachments.is_none()).map(|depth| (self.window_depth, [depth; 4]));
         for (surface, value) in colors.chain(depth).collect::<Vec<_>>() {
-            texture::fill(&mut self.memory, &surface, surface.mip_count_lod, 1, |_| value.map(Dword::float));
+            let layers = if self.is_layered { surface.size(surface.mip_count_lod)[2] } else { 1 };
+            texture::fill(&mut self.memory, &surface, surface.mip_count_lod, layers, |_| value.map(Dword::float));
         }
     }
 
@@ -248,26 +266,24 @@ impl<'a> Context<'a> {
         if u64::from(vertex_count.max(1)) * u64::from(instance_count.max(1)) > MAX_VERTICES {
             fail!("the draw is past the limit of {MAX_VERTICES} vertices");
         }
-        let Some(mut vertex) = self.program.shader(Stage::Vertex).cloned() else {
+        let shaders = self.graphics_shaders();
+        let Some(Launch::Vertex(launch)) = shaders.first().map(|shader| &shader.launch) else {
             return Err(Failure::Unsupported("drawing without a vertex shader".into()));
         };
-        let Launch::Vertex(launch) = &mut vertex.launch else {
-            unreachable!("a shader's launch state decides its stage")
-        };
-        launch.point_width_from_vertex &= self.enabled.contains(&Capability::ProgramPointSize);
-        let inputs = &self.program.reflection.inputs;
-        let vertex_elements = vertices::elements(&mut self.memory, launch, inputs, columns, &self.constant_attributes)?;
+        let vertex_elements =
+            vertices::elements(&mut self.memory, self.program, launch, columns, &self.constant_attributes)?;
+        if let Topology::PatchList(size) = topology {
+            self.driver.patch_vertices = size.into();
+        }
         self.driver =
             DriverState { framebuffer_height: self.framebuffer_size()[1], first_vertex, first_instance, ..self.driver };
         self.uniforms.set_reserved(&mut self.memory, &self.driver);
 
-        let fragment =
-            self.program.shader(Stage::Fragment).map(|shader| (shader, sim::bind(&self.memory, shader, self)));
+        let bindings: Vec<_> = shaders.iter().map(|shader| sim::bind(&self.memory, shader, self)).collect();
         let tests_depth = self.enabled.contains(&Capability::DepthTest) && self.attachments.is_none();
         let factors = self.enabled.contains(&Capability::Blend).then_some(self.blend_factors);
         let draw = Draw {
-            vertex: BoundShader { shader: &vertex, bindings: &sim::bind(&self.memory, &vertex, self) },
-            fragment: fragment.as_ref().map(|(shader, bindings)| BoundShader { shader, bindings }),
+            shaders: shaders.iter().zip(&bindings).map(|(shader, bindings)| BoundShader { shader, bindings }).collect(),
             vertex_elements,
             primitive: Primitive {
                 topology,
@@ -286,6 +302,27 @@ impl<'a> Context<'a> {
         };
         let trace = (self.settings.trace && self.trace.is_empty()).then_some(&mut self.trace);
         Ok(sim::draw(&mut self.memory, self.program.target, &draw, &self.settings.simulator, trace)?)
+    }
+
+    /// The program's 3D stages, with the launch state that OpenGL's own state overrides.
+    fn graphics_shaders(&self) -> Vec<Shader> {
+        let mut shaders = self.program.shaders.clone();
+        shaders.retain(|shader| shader.stage() != Stage::Compute);
+        for shader in &mut shaders {
+            match &mut shader.launch {
+                Launch::Vertex(VertexLaunch { outputs, .. })
+                | Launch::TessEval(DomainLaunch { outputs, .. })
+                | Launch::Geometry(GeometryLaunch { outputs, .. }) => {
+                    outputs.point_width_from_vertex &= self.enabled.contains(&Capability::ProgramPointSize);
+                    outputs.writes_layer &= self.is_layered;
+                }
+                Launch::Fragment(FragmentLaunch { sbe, .. }) if self.flat_shading => {
+                    sbe.constant_interpolation_enable |= sbe.shade_model_attributes;
+                }
+                _ => {}
+            }
+        }
+        shaders
     }
 
     fn raster(&self) -> Raster {

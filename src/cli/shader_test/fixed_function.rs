@@ -56,10 +56,30 @@ pub(super) struct DriverState {
     pub work_groups: [u32; 3],
     pub first_vertex: u32,
     pub first_instance: u32,
+    pub patch_vertices: u32,
+    pub outer_levels: [f32; 4],
+    pub inner_levels: [f32; 2],
+    pub clip_planes: [[f32; 4]; 8],
+}
+
+impl Default for DriverState {
+    fn default() -> Self {
+        Self {
+            projection: Matrix::IDENTITY,
+            framebuffer_height: 0,
+            work_groups: [0; 3],
+            first_vertex: 0,
+            first_instance: 0,
+            patch_vertices: 3,
+            outer_levels: [1.0; 4],
+            inner_levels: [1.0; 2],
+            clip_planes: [[0.0; 4]; 8],
+        }
+    }
 }
 
 impl DriverState {
-    /// The components of the uniform `name`, or of each of its elements. Those not given are zero.
+    /// The components of the uniform `name`, or of as many of its elements as differ. Those not given are zero.
     pub fn value(&self, name: &str) -> Vec<f64> {
         let (variable, field) = name.split_once('.').unwrap_or((name, ""));
         let integers = match name {
@@ -67,6 +87,7 @@ impl DriverState {
             "gl_FramebufferHeight" => &[self.framebuffer_height],
             "gl_FirstVertex" => &[self.first_vertex],
             "gl_BaseInstance" => &[self.first_instance],
+            "gl_PatchVerticesIn" => &[self.patch_vertices],
             _ => &[],
         };
         if !integers.is_empty() {
@@ -75,6 +96,9 @@ impl DriverState {
         let matrix = self.matrix(name);
         let floats: &[f32] = match (variable, field) {
             _ if let Some(matrix) = &matrix => matrix.0.as_flattened(),
+            ("gl_DefaultTessLevelOuter", _) => &self.outer_levels,
+            ("gl_DefaultTessLevelInner", _) => &self.inner_levels,
+            ("gl_ClipPlane", _) => self.clip_planes.as_flattened(),
             ("gl_NormalMatrix", _) => &[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
             ("gl_NumSamples" | "gl_NormalScale", _) | ("gl_DepthRange", "far" | "diff") => &[1.0],
             ("gl_Fog", "density" | "end" | "scale") => &[1.0],

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::fixed_function::DriverState;
 use super::{Failure, fail};
+use crate::Stage;
 use crate::artifact::{BlockKind, Buffer, ComponentType, OpaqueElement, Program, Uniform, ValueType};
 use crate::sim::{Format, Memory, Surface};
 
@@ -119,12 +120,22 @@ impl<'a> Uniforms<'a> {
         Ok(())
     }
 
+    /// Points a subroutine uniform at a function.
+    pub fn choose(&mut self, memory: &mut Memory, stage: Stage, uniform: &str, function: &str) -> Result<(), Failure> {
+        let mut subroutines = self.program.reflection.subroutines.iter();
+        let Some(chosen) = subroutines.find(|each| each.stage == stage && each.name == function) else {
+            fail!("the {stage} shader has no subroutine `{function}`");
+        };
+        let ty = ValueType { component: ComponentType::Uint, columns: 1, rows: 1 };
+        self.set(memory, &format!("{stage}:{uniform}"), ty, &[chosen.index.into()])
+    }
+
     /// Writes the uniforms that a driver supplies.
     pub fn set_reserved(&self, memory: &mut Memory, state: &DriverState) {
         let reserved = self.program.reflection.uniforms.iter().filter(|uniform| uniform.name.starts_with("gl_"));
         for uniform in reserved.filter(|uniform| uniform.offset.is_some()) {
             let mut values = state.value(&uniform.name);
-            values.resize(usize::from(uniform.ty.columns * uniform.ty.rows), 0.0);
+            values.resize(values.len().max((uniform.ty.columns * uniform.ty.rows).into()), 0.0);
             let bits = |&value: &f64| match uniform.ty.component {
                 ComponentType::Float => (value as f32).to_bits().into(),
                 _ => value as u64,

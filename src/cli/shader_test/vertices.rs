@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::file::Section;
 use super::words::Words;
 use super::{Failure, fail};
-use crate::artifact::{Attribute, ComponentType, ValueType, VertexLaunch};
+use crate::artifact::{Api, Attribute, ComponentType, Program, ValueType, VertexElement, VertexLaunch};
 use crate::sim::{ComponentControl, Format, Memory, VertexElementState};
 
 /// The values of one location of an input.
@@ -15,7 +15,7 @@ pub(super) struct Column {
     /// Counted from the input's first location.
     location: u32,
     ty: ValueType,
-    /// Each vertex's components, one after another.
+    /// Each vertex's components, one after another, with two dwords for each of 64 bits.
     values: Vec<u32>,
 }
 
@@ -33,7 +33,15 @@ impl Column {
     /// Parses `NAME/TYPE/GLSL_TYPE` or `NAME/TYPE/COUNT`, with an optional `/MATRIX_COLUMN`.
     fn from_heading(heading: &str) -> Option<Self> {
         let mut parts = heading.split('/');
-        let (name, scalar, shape) = (parts.next()?, parts.next()?.parse::<ValueType>().ok()?, parts.next()?);
+        let (name, scalar, shape) = (parts.next()?, parts.next()?, parts.next()?);
+        // Narrow integers are widened here, as vertex fetch would.
+        let scalar: ValueType = match scalar {
+            "byte" | "short" => "int",
+            "ubyte" | "ushort" => "uint",
+            other => other,
+        }
+        .parse()
+        .ok()?;
         let shape = shape.parse().ok().or_else(|| {
             Some(ValueType { rows: shape.parse().ok().filter(|rows| (1..=4).contains(rows))?, ..scalar })
         })?;
@@ -44,28 +52,32 @@ impl Column {
         let column: u16 = parts.next().map_or(Some(0), |column| column.parse().ok())?;
         let location = u32::from(element) * u32::from(shape.columns) + u32::from(column);
         let ty = ValueType { rows: shape.rows, ..scalar };
-        (scalar.component.size() == 4).then(|| Self { name: name.into(), location, ty, values: Vec::new() })
+        (scalar.component.size() >= 4).then(|| Self { name: name.into(), location, ty, values: Vec::new() })
     }
 
     /// Puts the values in memory. A constant has one vertex's, for all.
-    fn upload(&self, memory: &mut Memory, is_constant: bool) -> VertexElementState {
+    fn upload(&self, memory: &mut Memory, is_constant: bool, upper_half: bool) -> VertexElementState {
         let bytes: Vec<_> = self.values.iter().flat_map(|value| value.to_le_bytes()).collect();
         let buffer_address = memory.allocate(bytes.len() as u64);
         memory.write(buffer_address, &bytes, false);
         // Fetching 32-bit components converts nothing, so one family of formats serves.
         let formats = [Format::R32_UINT, Format::R32G32_UINT, Format::R32G32B32_UINT, Format::R32G32B32A32_UINT];
-        let format = formats[usize::from(self.ty.rows) - 1];
+        let (vertex_size, offset) = (u32::from(self.ty.rows) * self.ty.component.size(), 16 * u32::from(upper_half));
+        let dwords = (vertex_size.saturating_sub(offset) as usize / 4).min(4);
+        let format = formats[dwords.max(1) - 1];
         let component_control = [0, 1, 2, 3].map(|n| match n {
-            _ if n < self.ty.rows => ComponentControl::StoreSource,
+            _ if n < dwords => ComponentControl::StoreSource,
+            _ if self.ty.component.size() == 8 => ComponentControl::Store0,
             3 if self.ty.component == ComponentType::Float => ComponentControl::Store1Float,
             3 => ComponentControl::Store1Int,
             _ => ComponentControl::Store0,
         });
-        let buffer_pitch = if is_constant { 0 } else { format.size() };
+        let buffer_pitch = if is_constant { 0 } else { vertex_size };
         VertexElementState {
             buffer_address,
             buffer_size: bytes.len() as u32,
             buffer_pitch,
+            offset,
             format,
             component_control,
             ..UNSOURCED
@@ -96,7 +108,8 @@ pub(super) fn parse(section: &Section) -> Result<Vec<Column>, Failure> {
         let mut words = Words::new(row);
         for column in &mut columns {
             for _ in 0..column.ty.rows {
-                column.values.push(words.bits(column.ty.component).map_err(|why| why.at_line(line))? as u32);
+                let bits = words.bits(column.ty.component).map_err(|why| why.at_line(line))?;
+                column.values.extend(&[bits as u32, (bits >> 32) as u32][..column.ty.component.size() as usize / 4]);
             }
         }
     }
@@ -117,19 +130,29 @@ pub(super) fn rectangle(inputs: &[Attribute], rect: [f32; 4], texture_rect: Opti
 /// The vertex elements that a shader asks for. An input with no array takes its constant value.
 pub(super) fn elements(
     memory: &mut Memory,
+    program: &Program,
     launch: &VertexLaunch,
-    inputs: &[Attribute],
     columns: &[Column],
     constants: &FxHashMap<String, [f32; 4]>,
 ) -> Result<Vec<VertexElementState>, Failure> {
-    let mut element = |location: u32| {
+    let inputs = &program.reflection.inputs;
+    // In Vulkan a column of more than 16 bytes has two location numbers.
+    let step = |input: &Attribute| match program.api {
+        Api::Vulkan => (u32::from(input.ty.rows) * input.ty.component.size()).div_ceil(16),
+        Api::OpenGl => 1,
+    };
+    let element = |&VertexElement { location, upper_half, .. }: &VertexElement| {
+        let Some(location) = location else { return Ok(UNSOURCED) };
         let spans = |input: &&Attribute| {
-            (input.location..input.location + input.array_length.unwrap_or(1) * u32::from(input.ty.columns))
+            (input.location
+                ..input.location + input.array_length.unwrap_or(1) * u32::from(input.ty.columns) * step(input))
                 .contains(&location)
         };
         let Some(first) = inputs.iter().find(spans) else { fail!("no input has location {location}") };
         let feeds = |column: &&Column| {
-            inputs.iter().any(|input| input.name == column.name && input.location + column.location == location)
+            inputs
+                .iter()
+                .any(|input| input.name == column.name && input.location + column.location * step(input) == location)
         };
         let constant = constants.get(&first.name).copied().unwrap_or(match first.name.as_str() {
             "gl_Color" => [1.0; 4],
@@ -137,9 +160,9 @@ pub(super) fn elements(
             _ => [0.0, 0.0, 0.0, 1.0],
         });
         Ok(match columns.iter().find(feeds) {
-            Some(column) => column.upload(memory, false),
-            None => Column::floats("", &[constant]).upload(memory, true),
+            Some(column) => column.upload(memory, false, upper_half),
+            None => Column::floats("", &[constant]).upload(memory, true, upper_half),
         })
     };
-    launch.vertex_elements.iter().map(|each| each.location.map_or(Ok(UNSOURCED), &mut element)).collect()
+    launch.vertex_elements.iter().map(element).collect()
 }

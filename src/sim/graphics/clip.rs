@@ -31,18 +31,19 @@ fn dot(left: [f64; 3], right: [f64; 3]) -> f64 {
 /// The polygon that a primitive covers; empty if it is clipped away.
 pub(super) fn to_screen(shape: Shape, vertices: [ClipVertex; 3], clip_mask: u8, raster: &Raster) -> Vec<Corner> {
     let mut polygon = match shape {
-        Shape::Point(_) => CORNERS[..1].to_vec(),
-        Shape::Line(_) => CORNERS[..2].to_vec(),
-        Shape::Triangle(_) => CORNERS.to_vec(),
-        Shape::Rectangle(_) => [&CORNERS[..], &[[1.0, -1.0, 1.0]]].concat(),
+        Shape::Point => CORNERS[..1].to_vec(),
+        Shape::Line => CORNERS[..2].to_vec(),
+        Shape::Triangle => CORNERS.to_vec(),
+        Shape::Patch => Vec::new(),
+        Shape::Rectangle => [&CORNERS[..], &[[1.0, -1.0, 1.0]]].concat(),
     };
     for distances in planes(&vertices, clip_mask, raster) {
         polygon = clip(&polygon, distances);
     }
     let corners: Vec<_> = polygon.iter().map(|&weights| project(weights, &vertices, raster)).collect();
     match (shape, &corners[..]) {
-        (Shape::Point(_), &[centre]) => square(centre, vertices[0].point_width, raster).to_vec(),
-        (Shape::Line(_), &[start, end, ..]) => stripe(start, end, raster.line_width.into()).to_vec(),
+        (Shape::Point, &[centre]) => square(centre, vertices[0].point_width, raster).to_vec(),
+        (Shape::Line, &[start, end, ..]) => stripe(start, end, raster.line_width.into()).to_vec(),
         _ => corners,
     }
 }

@@ -6,7 +6,9 @@ use super::output::{self, Pixels};
 use super::raster::Quad;
 use super::setup::ScreenPrimitive;
 use super::state::Draw;
-use super::{REGISTER, Runner};
+use super::{Runner, StageCode};
+use crate::isa::set_bits;
+const REGISTER: usize = 8;
 use crate::artifact::{Barycentric, ComputedDepthMode, EarlyDepthStencil, FragmentLaunch, Launch};
 use crate::sim::eu::Masks;
 use crate::sim::{Config, Dword, Fault, Memory};
@@ -14,18 +16,18 @@ use crate::sim::{Config, Dword, Fault, Memory};
 pub(super) struct FragmentStage<'a> {
     draw: &'a Draw<'a>,
     launch: Option<&'a FragmentLaunch>,
-    pub runners: Vec<Runner<'a>>,
+    runners: Vec<Runner<'a>>,
     /// Counts threads, so that every width gets its turn.
     turn: usize,
     short_threads: bool,
 }
 
 impl<'a> FragmentStage<'a> {
-    pub fn new(draw: &'a Draw<'a>, runners: Vec<Runner<'a>>, config: &Config) -> Result<Self, Fault> {
-        let launch = match draw.fragment.map(|stage| &stage.shader.launch) {
-            None => None,
-            Some(Launch::Fragment(launch)) => Some(launch),
-            Some(_) => return Err(Fault::new("the fragment stage has another stage's shader")),
+    /// `last` is the pipeline's last stage, which need not be a fragment shader.
+    pub fn new(draw: &'a Draw<'a>, last: Option<&'a StageCode<'a>>, config: &Config) -> Result<Self, Fault> {
+        let (launch, runners) = match last.map(|code| (code, &code.bound.shader.launch)) {
+            Some((code, Launch::Fragment(launch))) => (Some(launch), code.runners().collect()),
+            _ => (None, Vec::new()),
         };
         if launch.is_some() && runners.iter().all(|runner| runner.kernel.simd == 32) {
             return Err(Fault::new("a fragment shader needs a SIMD8 or a SIMD16 kernel"));
@@ -39,7 +41,7 @@ impl<'a> FragmentStage<'a> {
         let tests_early = self.launch.is_none_or(tests_depth_early);
         if let Some(test) = self.draw.depth.as_ref().filter(|_| tests_early) {
             for quad in &mut quads {
-                for lane in super::lanes_of(quad.lit.into()) {
+                for lane in set_bits(quad.lit.into()) {
                     let pixel = quad.pixel(lane);
                     if !output::depth_passes(memory, test, primitive, pixel, source_depth(primitive, pixel))? {
                         quad.lit &= !(1 << lane);
@@ -114,12 +116,8 @@ fn start_thread(runner: &mut Runner<'_>, pixels: &Pixels<'_>, planes: &[Dword]) 
     if launch.ps_extra.requires_source_depth_and_or_w_plane_coefficients {
         payload.extend([Dword::POISON; REGISTER]);
     }
-    if 1 + payload.len() / REGISTER > usize::from(runner.kernel.dispatch_grf_start_register) {
-        return Err(Fault::new("the fixed payload reaches past the Dispatch GRF Start Register"));
-    }
-    runner.thread.set_all(1, &payload);
     let constants = if launch.ps.push_constant_enable { &runner.bindings.push_constants[..] } else { &[] };
-    runner.deliver(constants, planes)
+    runner.deliver(&payload, constants, planes)
 }
 
 /// The register that places 16 lanes' quads, and says which of their pixels are lit.

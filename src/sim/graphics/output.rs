@@ -1,10 +1,12 @@
 //! What a fragment thread can send to: the pixel interpolator, and the render cache with its depth test and blending.
 
+use super::StageFunctions;
 use super::fragment::{centre, source_depth};
 use super::raster::Quad;
 use super::setup::ScreenPrimitive;
 use super::state::{BlendEntry, BlendFactor, DepthTest, Draw};
-use super::{REGISTER, StageFunctions, lanes_of};
+use crate::isa::set_bits;
+const REGISTER: usize = 8;
 use crate::artifact::{ComputedDepthMode, FragmentLaunch};
 use crate::isa::message::{ColorLayout, InterpolateAt, InterpolatorMessage, Message, RenderTargetWrite};
 use crate::sim::eu::Request;
@@ -34,7 +36,7 @@ impl StageFunctions for Pixels<'_> {
             Message::Interpolator(message) if !request.ends_thread => self.interpolate(message, request, result),
             Message::RenderTargetRead(message) if !request.ends_thread => {
                 let surface = self.bindings.surface(message.surface)?;
-                for lane in lanes_of(request.enabled) {
+                for lane in set_bits(request.enabled) {
                     let pixel = self.pixel(usize::from(request.channel_offset) + lane);
                     let texel = pixel.and_then(|pixel| surface.load(memory, location(surface, self.primitive, pixel)));
                     let channels = result.chunks_exact_mut(message.lanes.into()).zip(texel.unwrap_or([Dword::ZERO; 4]));
@@ -127,7 +129,7 @@ impl<'a> Pixels<'a> {
         }
         let surface = if message.null_target { &Surface::NULL } else { self.bindings.surface(message.surface)? };
         let blend = self.draw.blend.get(usize::from(message.target)).copied().unwrap_or_default();
-        for lane in lanes_of(written) {
+        for lane in set_bits(written) {
             let pixel = self.quads[lane / 4].pixel(lane);
             if !payload.keeps_sample(lane % 16)? {
                 continue;

@@ -2,11 +2,11 @@
 
 use super::assembly::{Assembled, Shape};
 use super::clip::{self, ClipVertex};
-use super::lanes_of;
 use super::raster::Polygon;
 use super::state::Raster;
-use super::vertex::Record;
-use crate::artifact::{AttributeDetail, ConstantSource, Sbe, VertexLaunch};
+use super::urb::{Record, defined};
+use crate::artifact::{AttributeDetail, ConstantSource, Sbe, VertexOutputs};
+use crate::isa::set_bits;
 use crate::sim::{Dword, Fault};
 
 // Dwords of a vertex record.
@@ -28,52 +28,46 @@ pub(super) struct ScreenPrimitive<'a> {
     provoking: &'a Record,
 }
 
-/// A dword that the fixed pipeline acts on, which must therefore be defined.
-fn defined(record: &Record, dword: usize, what: &str) -> Result<Dword, Fault> {
-    let value = record.get(dword).copied().filter(|value| !value.poisoned);
-    value.ok_or_else(|| Fault::new(format!("a vertex's {what} is undefined, so a GPU might draw anything")))
-}
-
-fn clip_vertex(record: &Record, is_point: bool, launch: &VertexLaunch, raster: &Raster) -> Result<ClipVertex, Fault> {
+fn clip_vertex(record: &Record, is_point: bool, outputs: &VertexOutputs, raster: &Raster) -> Result<ClipVertex, Fault> {
     let float = |dword, what| defined(record, dword, what).map(|value| f64::from(value.as_float()));
     let mut vertex = ClipVertex { position: [1.0; 4], distances: [0.0; 8], point_width: raster.point_width.into() };
     for axis in 0..4 {
-        vertex.position[axis] = float(POSITION + axis, "position")?;
+        vertex.position[axis] = float(POSITION + axis, "a vertex's position")?;
     }
-    for n in lanes_of((clip_mask(launch, raster) | launch.user_clip_distance_cull_test_enable_bitmask).into()) {
-        vertex.distances[n] = float(DISTANCES + n, "clip or cull distance")?;
+    for n in set_bits((clip_mask(outputs, raster) | outputs.user_clip_distance_cull_test_enable_bitmask).into()) {
+        vertex.distances[n] = float(DISTANCES + n, "a clip or cull distance")?;
     }
-    if is_point && launch.point_width_from_vertex {
-        vertex.point_width = float(POINT_WIDTH, "point size")?;
+    if is_point && outputs.point_width_from_vertex {
+        vertex.point_width = float(POINT_WIDTH, "a point's size")?;
     }
     Ok(vertex)
 }
 
-fn clip_mask(launch: &VertexLaunch, raster: &Raster) -> u8 {
-    launch.user_clip_distance_clip_test_enable_bitmask & raster.clip_planes_enabled
+fn clip_mask(outputs: &VertexOutputs, raster: &Raster) -> u8 {
+    outputs.user_clip_distance_clip_test_enable_bitmask & raster.clip_planes_enabled
 }
 
 /// Clips, projects and culls a primitive.
 pub(super) fn set_up<'a>(
-    primitive: Assembled,
+    primitive: &Assembled,
     records: &'a [Record],
-    launch: &VertexLaunch,
+    outputs: &VertexOutputs,
     raster: &Raster,
 ) -> Result<Option<ScreenPrimitive<'a>>, Fault> {
     let provoking = &records[primitive.provoking];
-    let records = primitive.shape.vertices().map(|n| &records[n]);
-    let is_point = matches!(primitive.shape, Shape::Point(_));
-    let [a, b, c] = records.map(|record| clip_vertex(record, is_point, launch, raster));
+    let records = primitive.corners().map(|n| &records[n]);
+    let is_point = primitive.shape == Shape::Point;
+    let [a, b, c] = records.map(|record| clip_vertex(record, is_point, outputs, raster));
     let vertices = [a?, b?, c?];
-    let mut cull_distances = lanes_of(launch.user_clip_distance_cull_test_enable_bitmask.into());
+    let mut cull_distances = set_bits(outputs.user_clip_distance_cull_test_enable_bitmask.into());
     if cull_distances.any(|n| vertices.iter().all(|vertex| vertex.distances[n] < 0.0)) {
         return Ok(None);
     }
-    let Some(polygon) = Polygon::new(&clip::to_screen(primitive.shape, vertices, clip_mask(launch, raster), raster))
+    let Some(polygon) = Polygon::new(&clip::to_screen(primitive.shape, vertices, clip_mask(outputs, raster), raster))
     else {
         return Ok(None);
     };
-    let has_faces = matches!(primitive.shape, Shape::Triangle(_));
+    let has_faces = primitive.shape == Shape::Triangle;
     let back_facing = has_faces && polygon.counter_clockwise != raster.front_counter_clockwise;
     if has_faces && raster.cull[usize::from(back_facing)] {
         return Ok(None);
@@ -82,8 +76,8 @@ pub(super) fn set_up<'a>(
     Ok(Some(ScreenPrimitive {
         polygon,
         back_facing,
-        layer: header(launch.writes_layer, LAYER, "layer")?.bits,
-        viewport_index: header(launch.writes_viewport_index, VIEWPORT_INDEX, "viewport index")?.bits,
+        layer: header(outputs.writes_layer, LAYER, "a primitive's layer")?.bits,
+        viewport_index: header(outputs.writes_viewport_index, VIEWPORT_INDEX, "a primitive's viewport index")?.bits,
         is_point,
         id: primitive.id,
         records,

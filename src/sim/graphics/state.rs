@@ -6,10 +6,9 @@ use crate::sim::{Bindings, Compare, Format, Surface};
 /// One `3DPRIMITIVE` and all the state that it uses. Rasterization is single-sampled.
 #[derive(Clone)]
 pub struct Draw<'a> {
-    /// The vertex stage. With no kernels it is disabled, and the vertex elements are the vertex record.
-    pub vertex: BoundShader<'a>,
-    /// The fragment stage, if Pixel Shader Valid is set.
-    pub fragment: Option<BoundShader<'a>>,
+    /// The stages that are enabled, in pipeline order. The vertex stage is always here: with no kernels it is
+    /// disabled, and the vertex elements are the vertex record.
+    pub shaders: Vec<BoundShader<'a>>,
     /// `3DSTATE_VERTEX_ELEMENTS`, each with its vertex buffer.
     pub vertex_elements: Vec<VertexElementState>,
     /// Which vertices to draw.
@@ -63,6 +62,7 @@ pub enum ComponentControl {
 /// `3D_Prim_Topo_Type`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[allow(missing_docs)]
+#[repr(u8)]
 pub enum Topology {
     PointList = 1,
     LineList = 2,
@@ -72,10 +72,16 @@ pub enum Topology {
     TriangleFan = 6,
     QuadList = 7,
     QuadStrip = 8,
+    LineListAdjacency = 9,
+    LineStripAdjacency = 10,
+    TriangleListAdjacency = 11,
+    TriangleStripAdjacency = 12,
     Polygon = 14,
     /// Three corners of each rectangle.
     RectList = 15,
     LineLoop = 16,
+    /// Patches of 1 to 32 control points, each size with its own number from this one on.
+    PatchList(u8) = 32,
 }
 
 /// `3DPRIMITIVE`.
@@ -101,7 +107,7 @@ pub struct Raster {
     /// The first column and row that may be drawn, and the ones after the last: the drawing rectangle
     /// within the scissor.
     pub bounds: [[u32; 2]; 2],
-    /// The application's mask of clip planes, which is ANDed with the vertex shader's.
+    /// The application's mask of clip planes, which is ANDed with the shader's.
     pub clip_planes_enabled: u8,
     /// Front Winding is counter-clockwise, with rows running down.
     pub front_counter_clockwise: bool,

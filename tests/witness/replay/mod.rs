@@ -60,7 +60,7 @@ fn replay(target: Target, layouts: &Layouts, root: &Path, name: &str) -> Result<
 /// Replays tests, and returns the forms in those that pass. At least `share` of them must.
 fn replay_all(target: Target, root: &Path, mut names: Vec<String>, share: f64) -> Forms {
     if let Ok(part) = env::var("GLISA_ONLY") {
-        names.retain(|name| name.contains(&part));
+        names.retain(|name| format!("/{name}").contains(&part));
     }
     let layouts = Layouts::load(&peer_path("mesa-source").join("src/intel/genxml/gen120.xml"));
     let outcomes: Vec<_> = names.par_iter().map(|name| replay(target, &layouts, root, name)).collect();
@@ -88,8 +88,9 @@ fn tests_below(root: &Path) -> Vec<String> {
     peers::files(root, "shader_test").into_iter().map(name).collect()
 }
 
-pub fn piglit(target: Target) -> Forms {
-    let list = fs::read_to_string(peers::shared().join("piglit/run-core.txt")).expect("the list can be read");
+/// One of the lists of piglit's tests.
+pub fn piglit(target: Target, list: &str) -> Forms {
+    let list = fs::read_to_string(peers::shared().join(format!("piglit/{list}.txt"))).expect("the list can be read");
     replay_all(target, &peer_path("piglit"), peers::sample(list.lines().map(String::from).collect()), 0.5)
 }
 
@@ -107,7 +108,13 @@ pub fn own_shaders(target: Target) -> Forms {
 #[test]
 #[ignore = "needs the peers"]
 fn mesa_passes_piglit() {
-    piglit(Target::Tgl);
+    piglit(Target::Tgl, "run-core");
+}
+
+#[test]
+#[ignore = "needs the peers"]
+fn mesa_passes_geometry_and_tessellation() {
+    piglit(Target::Tgl, "run-all-stages");
 }
 
 #[test]

@@ -29,8 +29,8 @@ fn purpose(work: &Work) -> Purpose {
     if draw.primitive.topology != Topology::RectList {
         return Purpose::Program;
     }
-    match draw.fragment.as_ref().map(|stage| &stage.bindings.surfaces[..]) {
-        Some(&[to, from]) if to.tile_mode == TileMode::Linear && from.tile_mode != TileMode::Linear => {
+    match *draw.fragment_surfaces() {
+        [to, from] if to.tile_mode == TileMode::Linear && from.tile_mode != TileMode::Linear => {
             Purpose::Readback(Surface { mip_count_lod: from.min_lod, ..from })
         }
         _ => Purpose::Other,
@@ -107,7 +107,7 @@ impl<'a> Script<'a> {
                 let trace = self.trace.as_mut().filter(|_| purpose == Purpose::Program);
                 work.run(&mut self.stream.memory, self.stream.target, &self.config, trace)?;
                 if let Work::Draw(draw) = &work {
-                    let first = draw.fragment.as_ref().and_then(|stage| stage.bindings.surfaces.first().copied());
+                    let first = draw.fragment_surfaces().first().copied();
                     self.render_target =
                         first.filter(|surface| surface.surface_type != SurfaceType::Null).or(self.render_target);
                 }

@@ -1,9 +1,10 @@
 //! Mesa's kernels and packets, as the same launch state that glisa's compiler fills.
 
 use glisa::artifact::{
-    AttributeDetail, ComputeLaunch, ComputedDepthMode, ConstantDelivery, ConstantSource, EarlyDepthStencil,
-    ElementComponent, FragmentLaunch, InputCoverage, Kernel, Launch, PositionOffset, Ps, PsExtra, Sbe, Shader,
-    VertexLaunch, Wm,
+    AttributeDetail, ComputeLaunch, ComputedDepthMode, ConstantDelivery, ConstantSource, Domain, DomainLaunch,
+    EarlyDepthStencil, ElementComponent, FragmentLaunch, GeometryLaunch, GeometryTopology, HullLaunch, InputCoverage,
+    Kernel, Launch, Partitioning, PositionOffset, Ps, PsExtra, Sbe, Shader, Te, TessTopology, VertexLaunch,
+    VertexOutputs, Wm,
 };
 use glisa::cli::shader_test::Failure;
 use glisa::isa;
@@ -11,6 +12,7 @@ use glisa::sim::Bindings;
 
 use super::layouts::Packet;
 use super::stream::Stream;
+use super::unsupported;
 use super::work::{Stage, Work};
 
 impl Stream<'_> {
@@ -30,7 +32,7 @@ impl Stream<'_> {
     fn graphics_bindings(&self, stage: &str, count: u64) -> Result<Bindings, Failure> {
         let table = self.packet(&format!("3DSTATE_BINDING_TABLE_POINTERS_{stage}"));
         let samplers = self.packet(&format!("3DSTATE_SAMPLER_STATE_POINTERS_{stage}"));
-        let ranges = self.push_ranges[usize::from(stage == "PS")].iter();
+        let ranges = self.push_ranges.get(stage).into_iter().flatten();
         self.bindings(
             table.address(&format!("Pointer to {stage} Binding Table")),
             Some(count),
@@ -39,39 +41,117 @@ impl Stream<'_> {
         )
     }
 
-    pub fn vertex_stage(&self) -> Result<Stage, Failure> {
-        let [vs, ids, clip] = ["3DSTATE_VS", "3DSTATE_VF_SGVS", "3DSTATE_CLIP"].map(|name| self.packet(name));
+    /// The stages of a draw, in order.
+    pub fn graphics_stages(&self) -> Result<Vec<Stage>, Failure> {
+        let mut stages = vec![self.urb_stage("VS", self.vertex_launch())?];
+        for (name, launch) in [("HS", self.hull_launch()), ("DS", self.domain_launch()), ("GS", self.geometry_launch())]
+        {
+            if self.packet(&format!("3DSTATE_{name}")).is("Enable") {
+                stages.push(self.urb_stage(name, launch.ok_or_else(|| unsupported("a stage's mode"))?)?);
+            }
+        }
+        stages.extend(self.fragment_stage()?);
+        Ok(stages)
+    }
+
+    /// One of the stages that write to the URB.
+    fn urb_stage(&self, name: &str, launch: Launch) -> Result<Stage, Failure> {
+        let packet = self.packet(&format!("3DSTATE_{name}"));
+        let start = |suffix: &str| packet.byte(&format!("Dispatch GRF Start Register For URB Data{suffix}"));
+        let start = match name {
+            "HS" => start("") | start(" [5]") << 5,
+            "GS" => start("") | start(" [5:4]") << 4,
+            _ => start(""),
+        };
+        let kernel = || self.kernel(packet.address("Kernel Start Pointer"), self.target.native_width() as u8, start);
+        Ok(stage(
+            packet.is("Enable").then(kernel).transpose()?.into_iter().collect(),
+            scratch(&packet, "Per-Thread Scratch Space"),
+            launch,
+            self.graphics_bindings(name, packet.address("Binding Table Entry Count"))?,
+        ))
+    }
+
+    fn entry_size(&self, stage: &str) -> u16 {
+        self.packet(&format!("3DSTATE_URB_ALLOC_{stage}")).get(&format!("{stage} URB Entry Allocation Size")) as u16 + 1
+    }
+
+    fn vertex_outputs(&self, stage: &Packet<'_>) -> VertexOutputs {
+        let clip = self.packet("3DSTATE_CLIP");
+        VertexOutputs {
+            user_clip_distance_clip_test_enable_bitmask: clip.byte("User Clip Distance Clip Test Enable Bitmask"),
+            user_clip_distance_cull_test_enable_bitmask: stage.byte("User Clip Distance Cull Test Enable Bitmask"),
+            point_width_from_vertex: !self.packet("3DSTATE_SF").is("Point Width Source"),
+            writes_layer: !clip.is("Force Zero RTA Index Enable"),
+            writes_viewport_index: clip.is("Maximum VP Index"),
+        }
+    }
+
+    fn vertex_launch(&self) -> Launch {
+        let [vs, ids] = ["3DSTATE_VS", "3DSTATE_VF_SGVS"].map(|name| self.packet(name));
         let place = |id: &str| {
             ids.is(&format!("{id} Enable")).then(|| ElementComponent {
                 element_offset: ids.byte(&format!("{id} Element Offset")),
                 component_number: ids.byte(&format!("{id} Component Number")),
             })
         };
-        let launch = VertexLaunch {
+        Launch::Vertex(VertexLaunch {
             vertex_id: place("VertexID"),
             instance_id: place("InstanceID"),
             vertex_urb_entry_read_length: vs.byte("Vertex URB Entry Read Length"),
-            urb_entry_allocation_size: self.packet("3DSTATE_URB_ALLOC_VS").get("VS URB Entry Allocation Size") as u16
-                + 1,
-            user_clip_distance_clip_test_enable_bitmask: clip.byte("User Clip Distance Clip Test Enable Bitmask"),
-            user_clip_distance_cull_test_enable_bitmask: vs.byte("User Clip Distance Cull Test Enable Bitmask"),
-            point_width_from_vertex: !self.packet("3DSTATE_SF").is("Point Width Source"),
-            writes_layer: !clip.is("Force Zero RTA Index Enable"),
-            writes_viewport_index: clip.is("Maximum VP Index"),
+            urb_entry_allocation_size: self.entry_size("VS"),
+            outputs: self.vertex_outputs(&vs),
             ..VertexLaunch::default()
-        };
-        let start = vs.byte("Dispatch GRF Start Register For URB Data");
-        let kernel = vs.is("Enable").then(|| self.kernel(vs.address("Kernel Start Pointer"), 8, start)).transpose()?;
-        let scratch = scratch(&vs, "Per-Thread Scratch Space");
-        Ok(stage(
-            kernel.into_iter().collect(),
-            scratch,
-            Launch::Vertex(launch),
-            self.graphics_bindings("VS", vs.address("Binding Table Entry Count"))?,
-        ))
+        })
     }
 
-    pub fn fragment_stage(&self) -> Result<Option<Stage>, Failure> {
+    fn hull_launch(&self) -> Option<Launch> {
+        let hs = self.packet("3DSTATE_HS");
+        (!hs.is("Vertex URB Entry Read Length")).then_some(Launch::TessControl(HullLaunch {
+            instance_count: hs.byte("Instance Count") + 1,
+            include_primitive_id: hs.is("Include Primitive ID"),
+            accesses_uav: hs.is("Accesses UAV"),
+            urb_entry_allocation_size: self.entry_size("HS"),
+        }))
+    }
+
+    fn domain_launch(&self) -> Option<Launch> {
+        let [ds, te] = ["3DSTATE_DS", "3DSTATE_TE"].map(|name| self.packet(name));
+        Some(Launch::TessEval(DomainLaunch {
+            te: Te {
+                domain: Domain::from_repr(te.get("TE Domain") as usize)?,
+                partitioning: Partitioning::from_repr(te.get("Partitioning") as usize)?,
+                output_topology: TessTopology::from_repr(te.get("Output Topology") as usize)?,
+            },
+            patch_urb_entry_read_length: ds.byte("Patch URB Entry Read Length"),
+            compute_w_coordinate_enable: ds.is("Compute W Coordinate Enable"),
+            primitive_id_not_required: ds.is("Primitive ID Not Required"),
+            accesses_uav: ds.is("Accesses UAV"),
+            urb_entry_allocation_size: self.entry_size("DS"),
+            outputs: self.vertex_outputs(&ds),
+        }))
+    }
+
+    fn geometry_launch(&self) -> Option<Launch> {
+        let gs = self.packet("3DSTATE_GS");
+        Some(Launch::Geometry(GeometryLaunch {
+            expected_vertex_count: gs.byte("Expected Vertex Count"),
+            instance_count: gs.byte("Instance Control") + 1,
+            include_primitive_id: gs.is("Include Primitive ID"),
+            include_vertex_handles: gs.is("Include Vertex Handles"),
+            vertex_urb_entry_read_length: gs.byte("Vertex URB Entry Read Length"),
+            output_topology: GeometryTopology::from_repr(gs.get("Output Topology") as usize)?,
+            output_vertex_size: gs.byte("Output Vertex Size") + 1,
+            control_data_is_stream_ids: gs.is("Control Data Format"),
+            control_data_header_size: gs.byte("Control Data Header Size"),
+            static_output_vertex_count: gs.is("Static Output").then(|| gs.get("Static Output Vertex Count") as u16),
+            accesses_uav: gs.is("Accesses UAV"),
+            urb_entry_allocation_size: self.entry_size("GS"),
+            outputs: self.vertex_outputs(&gs),
+        }))
+    }
+
+    fn fragment_stage(&self) -> Result<Option<Stage>, Failure> {
         let [ps, extra, wm] = ["3DSTATE_PS", "3DSTATE_PS_EXTRA", "3DSTATE_WM"].map(|name| self.packet(name));
         if !extra.is("Pixel Shader Valid") {
             return Ok(None);
@@ -193,6 +273,7 @@ fn sbe(sbe: &Packet<'_>, swizzles: &Packet<'_>) -> Sbe {
         vertex_urb_entry_read_offset: sbe.byte("Vertex URB Entry Read Offset"),
         vertex_urb_entry_read_length: sbe.byte("Vertex URB Entry Read Length"),
         constant_interpolation_enable: sbe.get("Constant Interpolation Enable"),
+        shade_model_attributes: 0,
         point_sprite_texture_coordinate_enable: sbe.get("Point Sprite Texture Coordinate Enable"),
         primitive_id_override_attribute_select: primitive_id,
         attributes: if sbe.is("Attribute Swizzle Enable") { (0..16).map(detail).collect() } else { Vec::new() },

@@ -13,6 +13,9 @@ use super::unsupported;
 use super::work::Work;
 
 const PAGE: usize = 4096;
+/// The 3D stages, as packets' names and as fields spell them.
+const STAGES: [(&str, &str); 5] =
+    [("VS", "Vertex"), ("HS", "Hull"), ("DS", "Domain"), ("GS", "Geometry"), ("PS", "Pixel")];
 
 #[derive(Clone)]
 pub struct Stream<'a> {
@@ -30,8 +33,8 @@ pub struct Stream<'a> {
     pub vertex_buffers: HashMap<u64, (Packet<'a>, usize)>,
     /// The step rate of each vertex element that is instanced.
     pub step_rates: HashMap<usize, Option<u32>>,
-    /// The address and length in registers of each push range, for the vertex and the pixel shader.
-    pub push_ranges: [Vec<(u64, u64)>; 2],
+    /// The address and length in registers of each push range, by stage.
+    pub push_ranges: HashMap<&'a str, Vec<(u64, u64)>>,
 }
 
 impl<'a> Stream<'a> {
@@ -120,10 +123,10 @@ impl<'a> Stream<'a> {
                 let rate = packet.is("Instancing Enable").then(|| packet.get("Instance Data Step Rate"));
                 self.step_rates.insert(packet.get("Vertex Element Index") as usize, rate);
             }
-            "3DSTATE_CONSTANT_VS" | "3DSTATE_CONSTANT_PS" => {
+            _ if let Some(stage) = name.strip_prefix("3DSTATE_CONSTANT_").filter(|&stage| stage != "ALL") => {
                 let ranges =
                     (0..4).map(|index| (packet.element("Buffer", index), packet.element("Read Length", index)));
-                self.push_ranges[usize::from(name.ends_with("PS"))] = ranges.collect();
+                self.push_ranges.insert(stage, ranges.collect());
             }
             "3DSTATE_CONSTANT_ALL" => {
                 let range = |pair: &[u32]| {
@@ -131,9 +134,9 @@ impl<'a> Stream<'a> {
                     (data.address("Pointer To Constant Buffer"), data.address("Constant Buffer Read Length"))
                 };
                 let ranges: Vec<_> = packet.dwords[2..].chunks(2).map(range).collect();
-                for (stage, own) in ["Vertex", "Pixel"].into_iter().zip(&mut self.push_ranges) {
+                for (short, stage) in STAGES {
                     if packet.is(&format!("{stage} Shader Update Enable")) {
-                        own.clone_from(&ranges);
+                        self.push_ranges.insert(short, ranges.clone());
                     }
                 }
             }

@@ -7,7 +7,7 @@ use glisa::artifact::Shader;
 use glisa::cli::shader_test::Failure;
 use glisa::sim::{
     self, Bindings, BlendEntry, BlendFactor, BoundShader, Compare, ComponentControl, Config, DepthTest, Draw, Memory,
-    Primitive, Raster, Topology, VertexElementState, Viewport,
+    Primitive, Raster, Surface, Topology, VertexElementState, Viewport,
 };
 
 use super::layouts::Packet;
@@ -29,13 +29,20 @@ impl Stage {
 
 /// A [`Draw`] that owns its shaders.
 pub struct OwnedDraw {
-    pub vertex: Stage,
-    pub fragment: Option<Stage>,
+    stages: Vec<Stage>,
     vertex_elements: Vec<VertexElementState>,
     pub primitive: Primitive,
     raster: Raster,
     depth: Option<DepthTest>,
     blend: Vec<BlendEntry>,
+}
+
+impl OwnedDraw {
+    /// The fragment shader's surfaces, of which the first is its render target.
+    pub fn fragment_surfaces(&self) -> &[Surface] {
+        let fragment = self.stages.last().filter(|last| last.shader.stage() == glisa::Stage::Fragment);
+        fragment.map_or(&[], |stage| &stage.bindings.surfaces)
+    }
 }
 
 pub enum Work {
@@ -46,7 +53,7 @@ pub enum Work {
 impl Work {
     pub fn stages(&self) -> Vec<&Stage> {
         match self {
-            Self::Draw(draw) => [&draw.vertex].into_iter().chain(&draw.fragment).collect(),
+            Self::Draw(draw) => draw.stages.iter().collect(),
             Self::Dispatch(stage, _) => vec![stage],
         }
     }
@@ -62,8 +69,7 @@ impl Work {
             Self::Dispatch(stage, groups) => sim::dispatch(memory, target, stage.bound(), *groups, config, trace),
             Self::Draw(owned) => {
                 let draw = Draw {
-                    vertex: owned.vertex.bound(),
-                    fragment: owned.fragment.as_ref().map(Stage::bound),
+                    shaders: owned.stages.iter().map(Stage::bound).collect(),
                     vertex_elements: owned.vertex_elements.clone(),
                     primitive: owned.primitive.clone(),
                     raster: owned.raster,
@@ -78,22 +84,20 @@ impl Work {
 
 impl Stream<'_> {
     pub fn draw(&self, primitive: &Packet<'_>) -> Result<Work, Failure> {
-        let other_stages = ["3DSTATE_HS", "3DSTATE_DS", "3DSTATE_GS"].iter().any(|name| self.packet(name).is("Enable"));
-        if other_stages
-            || self.packet("3DSTATE_MULTISAMPLE").is("Number of Multisamples")
-            || primitive.is("Vertex Access Type")
-        {
-            return Err(unsupported("geometry stages, multisampling or an index buffer"));
+        if self.packet("3DSTATE_MULTISAMPLE").is("Number of Multisamples") || primitive.is("Vertex Access Type") {
+            return Err(unsupported("multisampling or an index buffer"));
         }
-        let topology = self.packet("3DSTATE_VF_TOPOLOGY").get("Primitive Topology Type");
+        let topology = match self.packet("3DSTATE_VF_TOPOLOGY").byte("Primitive Topology Type") {
+            code @ 32.. => Some(Topology::PatchList(code - 31)),
+            code => Topology::from_repr(code),
+        };
         let elements = self.packet("3DSTATE_VERTEX_ELEMENTS");
         let elements = (0..elements.count("Valid")).map(|index| self.vertex_element(&elements, index));
         Ok(Work::Draw(Box::new(OwnedDraw {
-            vertex: self.vertex_stage()?,
-            fragment: self.fragment_stage()?,
+            stages: self.graphics_stages()?,
             vertex_elements: elements.collect::<Result<_, _>>()?,
             primitive: Primitive {
-                topology: Topology::from_repr(topology as usize).ok_or_else(|| unsupported("a topology"))?,
+                topology: topology.ok_or_else(|| unsupported("a topology"))?,
                 first_vertex: primitive.get("Start Vertex Location"),
                 vertex_ids: (0..primitive.get("Vertex Count Per Instance")).collect(),
                 first_instance: primitive.get("Start Instance Location"),

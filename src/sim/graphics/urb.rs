@@ -1,0 +1,114 @@
+//! The unified return buffer, as one thread sees it: the records that it reads, and those that it writes.
+
+use super::runner::{Runner, StageFunctions};
+use crate::isa::message::{Direction, Message, UrbMessage};
+use crate::isa::set_bits;
+use crate::sim::eu::Request;
+use crate::sim::{Dword, Fault, Memory};
+
+/// The entry of a vertex or a patch, four dwords to a slot.
+pub(super) type Record = Vec<Dword>;
+
+/// Dwords in a unit of URB Entry Allocation Size.
+const ALLOCATION_UNIT: usize = 16;
+/// The handle of lane 0's output. It is not zero, so a handle that is not taken from the payload is caught.
+const FIRST_HANDLE: u32 = 0x140;
+
+/// The entries of one thread, or of the threads of the same patches.
+pub(super) struct Urb<'a> {
+    register: usize,
+    /// One for each lane.
+    pub outputs: Vec<Record>,
+    inputs: Vec<&'a Record>,
+}
+
+impl<'a> Urb<'a> {
+    /// Undefined outputs for so many lanes.
+    pub fn new(runner: &Runner<'_>, lanes: usize, allocation_size: u16) -> Self {
+        let outputs = vec![vec![Dword::POISON; usize::from(allocation_size) * ALLOCATION_UNIT]; lanes];
+        Self { register: runner.register, outputs, inputs: Vec::new() }
+    }
+
+    /// The handle of each lane's output.
+    pub fn output_handles(&self) -> impl Iterator<Item = Dword> {
+        (0..self.outputs.len()).map(|index| self.handle(index))
+    }
+
+    /// Lets the thread read a record, and returns its handle.
+    pub fn lend(&mut self, record: &'a Record) -> Dword {
+        self.inputs.push(record);
+        self.handle(self.outputs.len() + self.inputs.len() - 1)
+    }
+
+    fn handle(&self, index: usize) -> Dword {
+        Dword::new(FIRST_HANDLE + index as u32)
+    }
+
+    /// The entry that a lane names, the dword at which its access starts, and the mask of those that it writes.
+    fn locate(&self, message: UrbMessage, payload: &[Dword], lane: usize) -> Result<(usize, usize, u32), Fault> {
+        let mut controls = payload.chunks_exact(self.register).map(|register| register[lane]);
+        let mut next = |present: bool, default: u32| match present.then(|| controls.next()).flatten() {
+            Some(value) if value.poisoned => Err(Fault::new("a live lane's URB handle, offset or mask is undefined")),
+            value => Ok(value.map_or(default, |value| value.bits)),
+        };
+        let (handle, offset) = (next(true, 0)?, next(message.per_lane_offsets, 0)?);
+        let channels = next(message.channel_masks, u32::MAX)? >> 16;
+        Ok((handle.wrapping_sub(FIRST_HANDLE) as usize, (usize::from(message.slot) + offset as usize) * 4, channels))
+    }
+
+    /// Past an entry's end lies another's, which is harmless until its value is used.
+    fn read(&self, entry: usize, dword: usize) -> Result<Dword, Fault> {
+        let record = self.outputs.get(entry).or_else(|| self.inputs.get(entry - self.outputs.len()).copied());
+        let record =
+            record.ok_or_else(|| Fault::new("a live lane's URB handle is not one that the thread was given"))?;
+        Ok(record.get(dword).copied().unwrap_or(Dword::POISON))
+    }
+
+    fn write(&mut self, entry: usize, dword: usize, value: Dword) -> Result<(), Fault> {
+        let place = self.outputs.get_mut(entry).and_then(|record| record.get_mut(dword));
+        *place
+            .ok_or_else(|| Fault::new("the write is outside the thread's URB entries, and would corrupt another"))? =
+            value;
+        Ok(())
+    }
+}
+
+impl StageFunctions for Urb<'_> {
+    fn send(&mut self, _: &mut Memory, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault> {
+        let Message::Urb(message) = request.message else {
+            return Err(Fault::new("a shader of this stage cannot send this message"));
+        };
+        let register = self.register;
+        let controls = 1 + usize::from(message.per_lane_offsets) + usize::from(message.channel_masks);
+        let data =
+            request.payload.get(controls * register..).filter(|data| data.len().max(result.len()) <= 8 * register);
+        let Some(data) = data.filter(|_| request.lengths.header && usize::from(request.exec_size) == register) else {
+            return Err(Fault::new("a URB message is SIMD8, with a header and at most eight dwords for each lane"));
+        };
+        if request.ends_thread && (request.enabled.trailing_ones() as usize) < self.outputs.len() {
+            return Err(Fault::new("the thread's last URB write leaves out some of its lanes"));
+        }
+        for lane in set_bits(request.enabled) {
+            let (entry, start, channels) = self.locate(message, request.payload, lane)?;
+            match message.direction {
+                Direction::Write => {
+                    for (n, vector) in data.chunks_exact(register).enumerate().filter(|(n, _)| channels >> n & 1 == 1) {
+                        self.write(entry, start + n, vector[lane])?;
+                    }
+                }
+                Direction::Read => {
+                    for (n, vector) in result.chunks_exact_mut(register).enumerate() {
+                        vector[lane] = self.read(entry, start + n)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A dword that the fixed pipeline acts on, which must therefore be defined.
+pub(super) fn defined(record: &[Dword], dword: usize, what: &str) -> Result<Dword, Fault> {
+    let value = record.get(dword).copied().filter(|value| !value.poisoned);
+    value.ok_or_else(|| Fault::new(format!("{what} is undefined, so a GPU might draw anything")))
+}
