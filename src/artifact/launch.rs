@@ -180,7 +180,8 @@ pub enum TessTopology {
 ///
 /// Each lane is one invocation for one primitive. The payload is `r0`, the output handles with the invocation's
 /// number in bits 31:27, then the primitive ids and a register of handles for each vertex, if they are included.
-/// The start of each vertex's record follows the push constants, a register for each dword.
+/// The start of each vertex's record follows the push constants, a register for each dword. With more than one
+/// instance, a thread has one primitive: its handles are the first dwords of one register, and nothing is pushed.
 ///
 /// The output is 32 bytes that start with the count of vertices (unless that is static), the control data, and then
 /// the vertex records.

@@ -211,7 +211,9 @@ impl FromStr for Command {
 
 fn uniform(words: &mut Words<'_>) -> Result<Command, Failure> {
     let (ty, name): (ValueType, _) = (words.name()?, words.word()?.into());
-    let values = (0..ty.columns * ty.rows).map(|_| words.bits(ty.component)).collect::<Result<_, _>>()?;
+    // As in piglit, components after the first may be left out, and are then zero.
+    let component = |n| if n > 0 && words.is_empty() { Ok(0) } else { words.bits(ty.component) };
+    let values = (0..ty.columns * ty.rows).map(component).collect::<Result<_, _>>()?;
     Ok(Command::Uniform { ty, name, values })
 }
 

@@ -191,7 +191,7 @@ pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violat
             }
             state.wait(instruction, uses, instruction.no_mask || !target.hardware().fused_eus);
             let mut busy = state.in_flight(target, instruction);
-            if index > 0 && patches(&kernel[index - 1], instruction) {
+            if index > 0 && (patches(&kernel[index - 1], instruction) || continues(&kernel[index - 1], instruction)) {
                 busy.written &= !uses.general.written | uses.general.read;
             }
             in_flight.push(busy);
@@ -245,4 +245,11 @@ fn patches(before: &Instruction, instruction: &Instruction) -> bool {
         && is_bitwise(instruction)
         && alike
         && instruction.exec_size <= before.exec_size
+}
+
+/// Whether an instruction is the one before it again, for the next few lanes of the same register. Mesa takes
+/// derivatives so, a quad at a time with no wait.
+fn continues(before: &Instruction, instruction: &Instruction) -> bool {
+    let next = before.dst.byte_offset() + before.dst.span(before.exec_size);
+    before.opcode == instruction.opcode && instruction.dst == before.dst.at_byte(next as u8)
 }

@@ -18,11 +18,14 @@ impl Thread<'_> {
         lanes & low_bits(instruction.exec_size.into())
     }
 
-    /// The lanes that run an instruction whose predicate must be known.
+    /// The lanes that run an instruction whose predicate must be known. At a branch a helper lane may go either way: what an
+    /// atomic operation returns to it is undefined.
     pub(super) fn enabled(&self, instruction: &Instruction) -> Result<u32, Fault> {
         let (lanes, passing) = (self.unmasked(instruction), self.predicate(instruction));
-        if lanes & passing.undefined != 0 {
-            let lane = (lanes & passing.undefined).trailing_zeros() + u32::from(instruction.channel_offset);
+        let helpers = if instruction.opcode.is_branch() { self.helpers >> instruction.channel_offset } else { 0 };
+        let doubtful = lanes & passing.undefined & !helpers;
+        if doubtful != 0 {
+            let lane = doubtful.trailing_zeros() + u32::from(instruction.channel_offset);
             return Err(Fault::new(format!(
                 "lane {lane}'s predicate is undefined, so on a GPU it could go either way"
             )));

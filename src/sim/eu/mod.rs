@@ -67,6 +67,8 @@ pub struct Thread<'a> {
     next: usize,
     executed: u64,
     dispatched: u32,
+    /// Those of them that only fill a quad.
+    helpers: u32,
     /// The lanes that control flow has left enabled.
     active: u32,
     /// The lanes that resume at each instruction.
@@ -89,6 +91,7 @@ impl<'a> Thread<'a> {
             next: 0,
             executed: 0,
             dispatched: 0,
+            helpers: 0,
             active: 0,
             parked: vec![0; program.steps.len() + 2],
             indirect_writes: None,
@@ -107,6 +110,7 @@ impl<'a> Thread<'a> {
             self.parked.fill(0);
         }
         self.dispatched = if masks.use_vector { masks.vector } else { masks.dispatch };
+        self.helpers = self.dispatched & !masks.dispatch;
         (self.active, self.next, self.executed, self.indirect_writes) = (self.dispatched, 0, 0, None);
     }
 

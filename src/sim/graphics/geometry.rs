@@ -23,12 +23,17 @@ pub(super) fn run(
     if input.primitives.iter().any(|primitive| primitive.vertices.len() != corners) {
         return Err(Fault::new("the primitives that are drawn are not those that the geometry shader takes"));
     }
-    let instances = || 0..u32::from(launch.instance_count);
+    let (instances, is_instanced) = (usize::from(launch.instance_count), launch.instance_count > 1);
+    if is_instanced && launch.vertex_urb_entry_read_length > 0 {
+        return Err(Fault::new("inputs that are pushed to an instanced geometry shader are not simulated"));
+    }
     let invocations: Vec<_> =
-        input.primitives.iter().flat_map(|primitive| instances().map(move |instance| (primitive, instance))).collect();
+        input.primitives.iter().flat_map(|primitive| (0..instances as u32).map(move |n| (primitive, n))).collect();
     let mut runner = code.only_runner()?;
     let mut output = Mesh::default();
-    for lanes in invocations.chunks(runner.register) {
+    // An instanced shader's thread has one primitive.
+    let (width, together) = (runner.register, if is_instanced { instances } else { runner.register });
+    for lanes in invocations.chunks(together).flat_map(|lanes| lanes.chunks(width)) {
         let mut urb = Urb::new(&runner, lanes.len(), launch.urb_entry_allocation_size);
         let (mut fixed, mut pushed) = (Registers::new(&runner), Registers::new(&runner));
         let handles = urb.output_handles().zip(lanes);
@@ -36,12 +41,15 @@ pub(super) fn run(
         if launch.include_primitive_id {
             fixed.push(lanes.iter().map(|(primitive, _)| Dword::new(primitive.id)));
         }
-        for corner in 0..corners {
+        for corner in (0..corners).filter(|_| !is_instanced) {
             let records = lanes.iter().map(|(primitive, _)| &input.records[primitive.vertices[corner]]);
             pushed.push_records(launch.vertex_urb_entry_read_length, records.clone());
             if launch.include_vertex_handles {
                 fixed.push(records.map(|record| urb.lend(record)));
             }
+        }
+        if is_instanced && launch.include_vertex_handles {
+            fixed.push(lanes[0].0.vertices.iter().map(|&vertex| urb.lend(&input.records[vertex])));
         }
         runner.start_lanes(lanes.len(), &fixed, &pushed.dwords)?;
         runner.run(memory, &mut urb)?;

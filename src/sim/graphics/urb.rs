@@ -11,6 +11,8 @@ pub(super) type Record = Vec<Dword>;
 
 /// Dwords in a unit of URB Entry Allocation Size.
 const ALLOCATION_UNIT: usize = 16;
+/// Slot offsets have 11 bits, and their sum wraps: Mesa relies on a negative offset for a lane.
+const SLOT_RANGE: u32 = 1 << 11;
 /// The handle of lane 0's output. It is not zero, so a handle that is not taken from the payload is caught.
 const FIRST_HANDLE: u32 = 0x140;
 
@@ -53,7 +55,8 @@ impl<'a> Urb<'a> {
         };
         let (handle, offset) = (next(true, 0)?, next(message.per_lane_offsets, 0)?);
         let channels = next(message.channel_masks, u32::MAX)? >> 16;
-        Ok((handle.wrapping_sub(FIRST_HANDLE) as usize, (usize::from(message.slot) + offset as usize) * 4, channels))
+        let slot = offset.wrapping_add(message.slot.into()) % SLOT_RANGE;
+        Ok((handle.wrapping_sub(FIRST_HANDLE) as usize, slot as usize * 4, channels))
     }
 
     /// Past an entry's end lies another's, which is harmless until its value is used.

@@ -2,9 +2,9 @@
 //!
 //! A capture does not say which command caused what, so each piece of work is recognized by its shape.
 
-use std::collections::BTreeMap;
 use std::iter;
 
+use glisa::Target;
 use glisa::cli::shader_test::{BufferKind, Command, DEFAULT_TOLERANCE, Failure};
 use glisa::sim::{Config, Format, Surface, SurfaceType, TileMode, Topology};
 
@@ -12,6 +12,7 @@ use super::stream::Stream;
 use super::unsupported;
 use super::work::Work;
 use crate::forms::Forms;
+use indexmap::IndexMap;
 
 /// Why Mesa made a piece of work.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,11 +21,12 @@ enum Purpose {
     Program,
     /// A copy of this surface to linear memory, for the processor to read.
     Readback(Surface),
-    /// A clear, or a copy for the GPU's own use.
+    Clear,
+    /// A copy for the GPU's own use.
     Other,
 }
 
-fn purpose(work: &Work) -> Purpose {
+fn purpose(target: Target, work: &Work) -> Purpose {
     let Work::Draw(draw) = work else { return Purpose::Program };
     if draw.primitive.topology != Topology::RectList {
         return Purpose::Program;
@@ -33,6 +35,7 @@ fn purpose(work: &Work) -> Purpose {
         [to, from] if to.tile_mode == TileMode::Linear && from.tile_mode != TileMode::Linear => {
             Purpose::Readback(Surface { mip_count_lod: from.min_lod, ..from })
         }
+        _ if draw.is_fill(target) => Purpose::Clear,
         _ => Purpose::Other,
     }
 }
@@ -44,8 +47,8 @@ pub struct Script<'a> {
     /// What probes look at, until the next command that draws.
     picture: Option<Surface>,
     render_target: Option<Surface>,
-    /// The size of each buffer that the script has made, in the order in which Mesa binds them.
-    buffers: BTreeMap<(bool, u32), u32>,
+    /// The size of each buffer that the script has made, oldest first.
+    buffers: IndexMap<(BufferKind, u32), u32>,
     /// The surfaces that the program was last given.
     bound: Vec<Surface>,
     /// The forms in the kernels that have run.
@@ -61,7 +64,7 @@ impl<'a> Script<'a> {
             tolerance: DEFAULT_TOLERANCE,
             picture: None,
             render_target: None,
-            buffers: BTreeMap::new(),
+            buffers: IndexMap::new(),
             bound: Vec::new(),
             forms: Forms::default(),
             trace: None,
@@ -76,17 +79,17 @@ impl<'a> Script<'a> {
             }
             Command::Clear => {
                 self.picture = None;
-                self.run_until(|purpose| purpose == Purpose::Other)?;
+                self.run_until(|purpose| purpose == Purpose::Clear)?;
             }
             Command::Framebuffer { .. } => (self.picture, self.render_target) = (None, None),
             Command::Tolerance(tolerance) => self.tolerance = *tolerance,
-            Command::Buffer { kind, binding, size } => _ = self.buffers.insert(buffer_key(*kind, *binding), *size),
+            Command::Buffer { kind, binding, size } => _ = self.buffers.insert((*kind, *binding), *size),
             Command::ProbeColor(probe) => {
                 let picture = self.picture()?;
                 probe.check(&self.stream.memory, &picture, self.tolerance)?;
             }
             Command::ProbeBuffer(kind, probe) => {
-                probe.check(&self.stream.memory, &self.buffer(buffer_key(*kind, probe.binding))?)?;
+                probe.check(&self.stream.memory, &self.buffer((*kind, probe.binding))?)?;
             }
             Command::ProbeDepth(probe) => {
                 let buffer =
@@ -102,7 +105,7 @@ impl<'a> Script<'a> {
     fn run_until(&mut self, wanted: impl Fn(Purpose) -> bool) -> Result<(), Failure> {
         loop {
             let work = self.stream.next_work()?.ok_or_else(|| unsupported("a command for which Mesa sent no work"))?;
-            let purpose = purpose(&work);
+            let purpose = purpose(self.stream.target, &work);
             if !matches!(purpose, Purpose::Readback(_)) {
                 let trace = self.trace.as_mut().filter(|_| purpose == Purpose::Program);
                 work.run(&mut self.stream.memory, self.stream.target, &self.config, trace)?;
@@ -130,10 +133,11 @@ impl<'a> Script<'a> {
             return Ok(picture);
         }
         let mut ahead = self.stream.clone();
-        let next =
-            iter::from_fn(|| ahead.next_work().ok()?).map(|work| purpose(&work)).find(|&next| next != Purpose::Other);
+        let next = iter::from_fn(|| ahead.next_work().ok()?)
+            .map(|work| purpose(self.stream.target, &work))
+            .find(|next| !matches!(next, Purpose::Other | Purpose::Clear));
         let picture = if let Some(Purpose::Readback(source)) = next {
-            self.run_until(|purpose| purpose != Purpose::Other)?;
+            self.run_until(|purpose| matches!(purpose, Purpose::Readback(_)))?;
             // A copy between like formats sees its source as plain bits.
             let drawn = self.bound.iter().find(|surface| surface.base_address == source.base_address);
             Surface {
@@ -146,8 +150,8 @@ impl<'a> Script<'a> {
         Ok(*self.picture.insert(picture))
     }
 
-    /// The buffer at a binding: among the bound ones of its size, the one of the same rank.
-    fn buffer(&self, key: (bool, u32)) -> Result<Surface, Failure> {
+    /// The buffer at a binding: among the bound ones of its size, the one of the same age. Mesa allocates upwards.
+    fn buffer(&self, key: (BufferKind, u32)) -> Result<Surface, Failure> {
         let size = self.buffers.get(&key);
         let declared: Vec<_> =
             self.buffers.iter().filter(|&(_, other)| Some(other) == size).map(|(key, _)| *key).collect();
@@ -157,11 +161,8 @@ impl<'a> Script<'a> {
                 bound.push(*surface);
             }
         }
+        bound.sort_by_key(|surface| surface.base_address);
         let rank = declared.iter().position(|&other| other == key).filter(|_| bound.len() == declared.len());
         rank.map(|rank| bound[rank]).ok_or_else(|| unsupported("a buffer that cannot be told from the others"))
     }
-}
-
-fn buffer_key(kind: BufferKind, binding: u32) -> (bool, u32) {
-    (kind == BufferKind::AtomicCounters, binding)
 }

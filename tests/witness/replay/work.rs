@@ -5,6 +5,7 @@ use std::array;
 use glisa::Target;
 use glisa::artifact::Shader;
 use glisa::cli::shader_test::Failure;
+use glisa::isa::{self, message::Message};
 use glisa::sim::{
     self, Bindings, BlendEntry, BlendFactor, BoundShader, Compare, ComponentControl, Config, DepthTest, Draw, Memory,
     Primitive, Raster, Surface, Topology, VertexElementState, Viewport,
@@ -38,6 +39,13 @@ pub struct OwnedDraw {
 }
 
 impl OwnedDraw {
+    /// Whether the draw samples nothing.
+    pub fn is_fill(&self, target: Target) -> bool {
+        let kernels = self.stages.iter().flat_map(|stage| &stage.shader.kernels);
+        let mut code = kernels.flat_map(|kernel| isa::decode(target, &kernel.code).unwrap_or_default());
+        !code.any(|instruction| matches!(instruction.message(), Some(Message::Sampler(_))))
+    }
+
     /// The fragment shader's surfaces, of which the first is its render target.
     pub fn fragment_surfaces(&self) -> &[Surface] {
         let fragment = self.stages.last().filter(|last| last.shader.stage() == glisa::Stage::Fragment);
