@@ -140,6 +140,7 @@ impl<'a> Stream<'a> {
                     }
                 }
             }
+            "3DSTATE_WM_DEPTH_STENCIL" if packet.is("Depth State Modify Disable") => {}
             _ => _ = self.latest.insert(name, packet),
         }
     }
