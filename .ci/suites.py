@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -49,8 +50,8 @@ class Suites:
     def cases(self) -> Results:
         return self.simulate(SHARED / "cases", self.shaders(SHARED / "cases"))
 
-    def run_core(self) -> Results:
-        return self.simulate(piglit(), self.listed("run-core"))
+    def run_listed(self, name: str) -> Results:
+        return self.simulate(piglit(), self.listed(name))
 
     def verdicts(self) -> Results:
         """The front end accepts and refuses what piglit says it must."""
@@ -121,7 +122,8 @@ class Suites:
 
 SUITES: dict[str, Callable[[Suites], Results]] = {
     "cases": Suites.cases, "render": Suites.render, "corpus": Suites.corpus, "iga": Suites.iga,
-    "compile": Suites.verdicts, "run-core": Suites.run_core,
+    "compile": Suites.verdicts,
+    **{name: partial(Suites.run_listed, name=name) for name in ("run-core", "run-all-stages", "run-64-bit")},
 }
 
 

@@ -14,10 +14,9 @@ pub fn load(target: Target, path: &Path) -> Result<Vec<Instruction>, String> {
     isa::decode(target, &fs::read(path).expect("the kernel can be read")).map_err(|error| error.to_string())
 }
 
-fn check_each(sampled: bool, check: impl Fn(Target, &Path) -> Result<(), String> + Sync) {
+fn check_each(check: impl Fn(Target, &Path) -> Result<(), String> + Sync) {
     for &target in Target::VARIANTS {
-        let all = peers::corpus_kernels(target);
-        let kernels = if sampled { peers::sample(all) } else { all };
+        let kernels = peers::corpus_kernels(target);
         let failure = |path: &Path| check(target, path).err().map(|why| format!("{}: {why}", path.display()));
         peers::expect_none(&kernels.par_iter().filter_map(|path| failure(path)).collect::<Vec<_>>(), kernels.len());
     }
@@ -26,7 +25,7 @@ fn check_each(sampled: bool, check: impl Fn(Target, &Path) -> Result<(), String>
 #[test]
 #[ignore = "needs the peers"]
 fn mesa_keeps_every_rule() {
-    check_each(false, |target, path| {
+    check_each(|target, path| {
         let kernel = load(target, path)?;
         let Some(violation) = isa::validate(target, &kernel).into_iter().next() else { return Ok(()) };
         let listing = Listing::new(target, &kernel);
@@ -54,7 +53,7 @@ fn first_difference<T: PartialEq + std::fmt::Debug>(what: &str, ours: &[T], thei
 #[test]
 #[ignore = "needs the peers"]
 fn intels_assembler_agrees() {
-    check_each(true, |target, path| {
+    check_each(|target, path| {
         let (mut kernel, theirs) = (load(target, path)?, disassemble(target, path)?);
         // The text of a `sync` has no execution size.
         kernel

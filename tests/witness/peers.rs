@@ -27,7 +27,7 @@ pub fn sample<T>(items: Vec<T>) -> Vec<T> {
     items.into_iter().step_by(sampling()).collect()
 }
 
-pub fn sampling() -> usize {
+fn sampling() -> usize {
     env::var("GLISA_SAMPLE").map_or(1, |every| every.parse().expect("GLISA_SAMPLE is a number"))
 }
 
@@ -53,10 +53,15 @@ pub fn cached(name: &str, fill: impl FnOnce(&Path)) -> PathBuf {
     folder
 }
 
-/// Mesa's kernels for the corpus.
+/// Mesa's kernels for the corpus, or for a sample of it.
 pub fn corpus_kernels(target: Target) -> Vec<PathBuf> {
-    let folder = cached(&format!("mesa-{target}"), |folder| {
-        peer(&[&"mesa", &"--gpu", &target.to_string(), &"--out", &folder, &shared().join("corpus")]).unwrap();
+    let folder = cached(&format!("mesa-{target}-{}", sampling()), |folder| {
+        let programs =
+            sample(["shader_test", "frag", "comp"].map(|kind| files(&shared().join("corpus"), kind)).concat());
+        let gpu = target.to_string();
+        let mut arguments: Vec<&dyn AsRef<OsStr>> = vec![&"mesa", &"--gpu", &gpu, &"--out", &folder];
+        arguments.extend(programs.iter().map(|path| path as &dyn AsRef<OsStr>));
+        peer(&arguments).unwrap();
     });
     let kernels = files(&folder, "bin");
     assert!(!kernels.is_empty(), "Mesa compiled nothing");
