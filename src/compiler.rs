@@ -44,7 +44,7 @@ impl Compiler {
 
     /// Compiles and links `units` into one program.
     pub fn compile(&mut self, units: &[Unit], options: &Options) -> Compilation {
-        self.run(units, options, Goal::Compile)
+        self.run(units, options, Goal::Lower)
     }
 
     /// Runs the front end on each unit alone. None needs a `main`.

@@ -74,6 +74,13 @@ fn phases(
         compilation.preprocessed = texts.collect();
         return None;
     }
-    context.diagnostics.error(Span::NONE, "compiling is not supported yet");
+    let mut stopwatch = Stopwatch::start(options);
+    let compile = |unit: &Unit| glsl::compile(context, &unit.source, unit.stage, &*options.includer);
+    let trees: Vec<_> = units.iter().map(compile).collect();
+    stopwatch.lap("glsl", &mut compilation.phases);
+    let _trees: Vec<_> = trees.into_iter().collect::<Option<_>>()?;
+    if goal != Goal::Check {
+        context.diagnostics.error(Span::NONE, "linking is not supported yet");
+    }
     None
 }

@@ -1,25 +1,17 @@
 //! The phases of compilation, in order.
 
-use crate::{Compilation, Diagnostic, Options, Unit};
+use bumpalo::Bump;
+
+pub(crate) use crate::front::Goal;
+use crate::{Compilation, Options, Unit, front};
 
 /// Memory that one thread reuses from program to program.
 #[derive(Default)]
-pub(crate) struct Scratch {}
-
-/// How far a compilation goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Goal {
-    /// The preprocessor's output.
-    Preprocess,
-    /// Each unit checked alone. None needs a `main`.
-    Check,
-    /// The units checked and linked.
-    Link,
-    /// Machine code.
-    Compile,
+pub(crate) struct Scratch {
+    trees: Bump,
 }
 
 /// Takes `units` as far as `goal`.
-pub(crate) fn run(_: &mut Scratch, _: &[Unit], _: &Options, _: Goal) -> Compilation {
-    Compilation { diagnostics: vec![Diagnostic::error("compiling is not supported yet")], ..Compilation::default() }
+pub(crate) fn run(scratch: &mut Scratch, units: &[Unit], options: &Options, goal: Goal) -> Compilation {
+    front::run(&mut scratch.trees, units, options, goal).0
 }

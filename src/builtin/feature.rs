@@ -50,6 +50,7 @@ features! {
     AtomicCounterOps 460 -;
     AtomicCounterOpsArb - -;
     AtomicCounters 420 310;
+    Attributes - -;
     Barycentrics - -;
     Binding 420 310;
     BitEncoding 330 300;
@@ -99,6 +100,8 @@ features! {
     IntegerFunctions 400 310;
     IntegerMix 450 310;
     IoBlocks 150 320;
+    MemberLocations 440 320;
+    MemberOffsets 440 -;
     MemoryScopes - -;
     Multisample 150 310;
     MultisampleArrays 150 320;

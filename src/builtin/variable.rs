@@ -11,6 +11,7 @@ pub const MAX_VARYING_VECTORS: u32 = 32;
 pub const MAX_PATCH_VERTICES: u32 = 32;
 pub const MAX_GEOMETRY_VERTICES: u32 = 256;
 pub const MAX_GEOMETRY_INVOCATIONS: u32 = 32;
+pub const MAX_SUBROUTINES: u32 = 256;
 pub const MAX_STREAMS: u32 = 4;
 pub const MAX_FEEDBACK_BUFFERS: u32 = 4;
 pub const MAX_FEEDBACK_COMPONENTS: u32 = 128;

@@ -8,6 +8,7 @@ use super::lexer::Kind;
 use super::names::Symbol;
 use crate::builtin::{BasicType, BinaryOp, UnaryOp};
 use crate::source::Span;
+pub use crate::tree::Jump;
 
 /// An identifier.
 #[derive(Clone, Copy, Debug)]
@@ -269,13 +270,4 @@ impl<'a> Stmt<'a> {
     pub fn new(arena: &'a Bump, span: Span, kind: StmtKind<'a>) -> &'a Self {
         arena.alloc(Self { kind, span })
     }
-}
-
-/// A statement that is one keyword.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Jump {
-    Break,
-    Continue,
-    Discard,
-    Demote,
 }

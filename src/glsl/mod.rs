@@ -1,20 +1,50 @@
 //! The GLSL front end: from the text of one compilation unit to its typed tree.
+//!
+//! Each phase runs only if those before it found no error, since what it said of broken input would be noise.
 
 mod ast;
+mod environment;
 mod extension;
 mod lexer;
 mod literal;
 mod names;
 mod parse;
 mod preprocess;
+mod sema;
 mod terminal;
 
+use crate::Stage;
 use crate::source::{Includer, Source};
-use crate::tree::Context;
+use crate::tree::{Context, Unit};
 
 /// The text of a unit after preprocessing. `None` means that errors were reported.
 pub fn preprocess_only(context: &mut Context<'_>, source: &Source, includer: &dyn Includer) -> Option<String> {
+    let unit = without_errors(context, |context| preprocess::preprocess(context, source, includer))?;
+    Some(preprocess::print(&unit, &context.sources))
+}
+
+/// The typed tree of a unit. `None` means that errors were reported.
+///
+/// `#pragma shader_stage` gives the stage if `stage` does not.
+pub fn compile<'a>(
+    context: &mut Context<'a>,
+    source: &Source,
+    stage: Option<Stage>,
+    includer: &dyn Includer,
+) -> Option<Unit<'a>> {
+    let mut unit = without_errors(context, |context| preprocess::preprocess(context, source, includer))?;
+    let Some(stage) = stage.or(unit.dialect.stage) else {
+        let error = context.diagnostics.error(unit.start, "the stage of this shader is not known");
+        error.help("give it a suffix such as `.frag`, or use `#pragma shader_stage` or `-fshader-stage`");
+        return None;
+    };
+    unit.dialect.env = context.options.target_env.unwrap_or_else(|| environment::detect(&unit));
+    let declarations = parse::parse(context, &unit, unit.dialect.features())?;
+    without_errors(context, |context| Some(sema::analyze(context, &unit, declarations, stage)))
+}
+
+/// The result of `phase`, unless it reports an error.
+fn without_errors<'a, T>(context: &mut Context<'a>, phase: impl FnOnce(&mut Context<'a>) -> Option<T>) -> Option<T> {
     let errors_before = context.diagnostics.error_count();
-    let unit = preprocess::preprocess(context, source, includer)?;
-    (context.diagnostics.error_count() == errors_before).then(|| preprocess::print(&unit, &context.sources))
+    phase(context).filter(|_| context.diagnostics.error_count() == errors_before)
 }

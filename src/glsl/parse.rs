@@ -109,9 +109,10 @@ impl Reader<'_, '_> {
             None => (self.unit.end, "the end of the file".into()),
         };
         let hint = tokens[index.saturating_sub(8)..tokens.len().min(index + 1)].iter().rev().find_map(|&token| {
-            let keyword = Keyword::find(self.text(token), self.features)?;
-            let feature = self.features.first_missing(keyword.needs)?;
-            Some(format!("as a keyword, `{}` {}", self.text(token), requirement(feature, self.unit.dialect.version)))
+            Some(format!(
+                "as a keyword, {}",
+                Keyword::explain(self.text(token), self.features, self.unit.dialect.version)?
+            ))
         });
         let message = match summarize(expected) {
             Some(expected) => format!("expected {expected}, found {found}"),

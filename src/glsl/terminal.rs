@@ -1,6 +1,7 @@
 //! The terminals of the grammar, and which names are keywords in which dialect.
 
 use super::ast::{Infix, Jump, Word};
+use super::extension::requirement;
 use super::lexer::Kind;
 use super::names::Symbol;
 use crate::builtin::{BasicType, BinaryOp, Feature, Features, Opaque, OpaqueKind, Shape, UnaryOp};
@@ -104,6 +105,12 @@ const NEVER: u16 = u16::MAX;
 impl Keyword {
     pub fn is_reserved(&self, version: Version) -> bool {
         version.number >= if version.is_es() { self.reserved.1 } else { self.reserved.0 }
+    }
+
+    /// If `text` would be a keyword in some other dialect, says what this one lacks.
+    pub fn explain(text: &str, features: Features, version: Version) -> Option<String> {
+        let feature = features.first_missing(Self::find(text, features)?.needs)?;
+        Some(format!("`{text}` {}", requirement(feature, version)))
     }
 
     /// The meaning of `text`. `features` settle the few words that more than one feature can bring.

@@ -12,6 +12,12 @@ pub const NESTING: usize = 1024;
 pub const TYPE_SCALARS: u64 = 1 << 28;
 /// Scalars in a value that is held outside buffers and shared memory.
 pub const VALUE_SCALARS: u32 = 1 << 18;
+/// Scalars in all the constructors and comparisons of arrays and structures in one compilation unit.
+pub const AGGREGATE_SCALARS: usize = 16 << 20;
+/// Members of one structure or block.
+pub const MEMBERS: usize = 16383;
+/// Functions of one name.
+pub const OVERLOADS: usize = 1024;
 /// Scalar operations in one stage after inlining and unrolling.
 pub const LOWERED_OPERATIONS: usize = 4 << 20;
 /// Errors reported before the rest are dropped.

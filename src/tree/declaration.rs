@@ -3,11 +3,13 @@
 use std::cell::{Cell, OnceCell};
 use std::fmt;
 
+use bumpalo::Bump;
+
 use super::{Effects, Expr, Flags, Key, Layout, Qualifiers, Stmt, Storage, Type};
 use crate::Stage;
-use crate::builtin::variable::{Role, Special};
+use crate::builtin::variable::{MAX_FEEDBACK_BUFFERS, Role, Special};
 use crate::builtin::{Intrinsic, Mode};
-use crate::source::{Span, Version};
+use crate::source::{Span, TargetEnv, Version};
 
 /// A variable's number. They are dense over the whole compilation, so tables about variables are vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,6 +29,8 @@ bitflags::bitflags! {
         const WRITTEN = 2;
         /// A built-in that the shader declares again.
         const REDECLARED = 4;
+        /// A local that is declared with no value.
+        const UNINITIALIZED = 8;
     }
 }
 
@@ -122,6 +126,15 @@ pub struct Function<'a> {
     pub signatures: Cell<&'a [&'a Signature<'a>]>,
 }
 
+impl<'a> Function<'a> {
+    /// Adds an overload.
+    pub fn add(&self, arena: &'a Bump, signature: Signature<'a>) -> &'a Signature<'a> {
+        let (old, new) = (self.signatures.get(), &*arena.alloc(signature));
+        self.signatures.set(arena.alloc_slice_fill_with(old.len() + 1, |index| *old.get(index).unwrap_or(&new)));
+        new
+    }
+}
+
 impl fmt::Debug for Function<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)
@@ -164,7 +177,26 @@ impl Parameter<'_> {
     }
 }
 
-impl Signature<'_> {
+impl<'a> Signature<'a> {
+    pub fn built_in(
+        function: &'a Function<'a>,
+        intrinsic: Intrinsic,
+        result: Type<'a>,
+        parameters: &'a [Parameter<'a>],
+    ) -> Self {
+        Self {
+            function,
+            span: Span::NONE,
+            result,
+            flags: Flags::empty(),
+            parameters,
+            intrinsic: Some(intrinsic),
+            body: Cell::new(None),
+            subroutine_types: &[],
+            subroutine_index: None,
+        }
+    }
+
     /// Whether signatures from different units are for one function.
     pub fn matches(&self, other: &Self) -> bool {
         self.function.name == other.function.name
@@ -213,6 +245,7 @@ impl<'a> Body<'a> {
 pub struct Unit<'a> {
     pub stage: Stage,
     pub version: Version,
+    pub env: TargetEnv,
     /// The start of its file.
     pub span: Span,
     /// In order of declaration. Of the built-ins, only those that it names.
@@ -223,6 +256,8 @@ pub struct Unit<'a> {
     pub initializers: &'a Body<'a>,
     /// What `layout(...) in;` and `layout(...) out;` say.
     pub settings: Vec<(Key, u32, Span)>,
+    /// The declared `xfb_stride` of each transform-feedback buffer.
+    pub feedback_strides: [Option<(u32, Span)>; MAX_FEEDBACK_BUFFERS as usize],
     /// Whether anything is `precise` or `invariant`.
     pub has_exact: bool,
     /// The members of `gl_PerVertex`, if the unit redeclares it as an input or as an output.

@@ -13,7 +13,7 @@ use super::lexer::{Kind, Token, mend_split_tokens};
 use super::names::{Names, Symbol};
 use crate::Stage;
 use crate::builtin::{Feature, Features};
-use crate::source::{FileId, Includer, MacroOption, Source, Span, Version, limits};
+use crate::source::{FileId, Includer, MacroOption, Source, Span, TargetEnv, Version, limits};
 use crate::tree::Context;
 use expand::Macro;
 pub use print::print;
@@ -26,7 +26,8 @@ pub struct Preprocessed<'a> {
     /// The `#version`, `#extension` and `#pragma` lines that a later compilation of the tokens would need, each
     /// with the number of tokens before it.
     kept_lines: Vec<(usize, String)>,
-    /// The end of the main file.
+    /// The start and the end of the main file.
+    pub start: Span,
     pub end: Span,
 }
 
@@ -34,6 +35,7 @@ pub struct Preprocessed<'a> {
 #[derive(Clone, Debug)]
 pub struct Dialect {
     pub version: Version,
+    pub env: TargetEnv,
     pub extensions: Vec<&'static Extension>,
     /// From `#pragma shader_stage`.
     pub stage: Option<Stage>,
@@ -48,6 +50,9 @@ impl Dialect {
         // Every driver has rectangle textures on from the start.
         if !self.version.is_es() {
             features = features.with(Feature::Rectangles);
+        }
+        if self.env == TargetEnv::Vulkan {
+            features = features.with(Feature::Vulkan).with(Feature::MemberOffsets);
         }
         self.extensions.iter().fold(features, |all, extension| all.union(extension.features))
     }
@@ -103,7 +108,7 @@ struct Preprocessor<'a, 'c> {
 pub fn preprocess<'a>(context: &mut Context<'a>, source: &Source, includer: &dyn Includer) -> Option<Preprocessed<'a>> {
     let options = context.options;
     let file = open(context, source, Span::NONE)?;
-    let size = file.lexer.source().len();
+    let (start, size) = (file.start, file.lexer.source().len());
     let end = Span(file.start.0 + file.lexer.source().trim_end().len() as u32);
     let version = options.forced_version.unwrap_or(options.default_version);
     let mut preprocessor = Preprocessor {
@@ -119,7 +124,7 @@ pub fn preprocess<'a>(context: &mut Context<'a>, source: &Source, includer: &dyn
         expanded_tokens: 0,
         nesting: 0,
         stopped: false,
-        dialect: Dialect { version, extensions: Vec::new(), stage: None, all_invariant: None },
+        dialect: Dialect { version, env: TargetEnv::OpenGl, extensions: Vec::new(), stage: None, all_invariant: None },
         seen_version: false,
         seen_directive: false,
         seen_continuation: false,
@@ -134,7 +139,7 @@ pub fn preprocess<'a>(context: &mut Context<'a>, source: &Source, includer: &dyn
         }
     }
     let Preprocessor { output: tokens, names, dialect, kept_lines, stopped, .. } = preprocessor;
-    (!stopped).then_some(Preprocessed { tokens, names, dialect, kept_lines, end })
+    (!stopped).then_some(Preprocessed { tokens, names, dialect, kept_lines, start, end })
 }
 
 fn open<'a>(context: &mut Context<'a>, source: &Source, included_at: Span) -> Option<OpenFile<'a>> {
