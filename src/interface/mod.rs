@@ -1,1 +1,76 @@
-//! Optimization across stages, and the assignment of slots.
+//! What the stages of a program share with each other and with the loader.
+//!
+//! Inputs, outputs and uniforms stay symbolic until the optimizer has shown which are dead, constant or
+//! duplicated. Only then do they get slots.
+
+mod propagate;
+mod push;
+mod tables;
+mod uniforms;
+mod varyings;
+
+pub use propagate::optimize;
+pub use push::Pushed;
+pub use tables::Tables;
+pub use uniforms::Buffers;
+pub use varyings::Varyings;
+
+use crate::Options;
+use crate::artifact::Reflection;
+use crate::source::Span;
+use crate::ssa::{Function, Kind, Layout, Module, Value};
+
+/// Why a valid program cannot be compiled.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// The source at fault, if there is one place.
+    pub span: Span,
+    /// What is not supported, or which limit is passed.
+    pub message: String,
+}
+
+impl Refusal {
+    /// A refusal of the program as a whole.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { span: Span::NONE, message: message.into() }
+    }
+}
+
+/// An optimized stage, laid out.
+pub struct Placed {
+    /// The code.
+    pub function: Function,
+    /// What is live, and where it runs.
+    pub layout: Layout,
+    /// The live instructions, in the order in which they run.
+    pub order: Vec<Value>,
+}
+
+impl Placed {
+    fn new(function: Function) -> Self {
+        let layout = Layout::of(&function);
+        Self { order: layout.order(&function), function, layout }
+    }
+
+    /// What each live instruction does.
+    pub fn kinds(&self) -> impl Iterator<Item = (Value, Kind)> + Clone {
+        self.order.iter().map(|&value| (value, self.function.kind(value)))
+    }
+}
+
+/// The slots that all stages agree on.
+pub struct Slots {
+    /// Where each piece of memory lies.
+    pub buffers: Buffers,
+    /// Where each varying lies.
+    pub varyings: Varyings,
+}
+
+impl Slots {
+    /// Assigns slots, and writes them into the reflection.
+    pub fn assign(module: &Module, stages: &[Placed], reflection: &mut Reflection, options: &Options) -> Result<Self, Refusal> {
+        let slots = Self { buffers: Buffers::place(module, stages, reflection), varyings: Varyings::place(stages, options)? };
+        slots.varyings.reflect(reflection);
+        Ok(slots)
+    }
+}

@@ -1,0 +1,258 @@
+//! Booleans. They live in flags, and become words only to pass through a phi.
+//!
+//! A comparison is made where it is first needed, since flags are few. One that is joined to another condition
+//! is predicated on it, and so needs no instruction for the join.
+
+use super::Selector;
+use crate::backend::mir::{self, Class, Lanes, Operand, Reg};
+use crate::builtin::Op;
+use crate::isa::{Condition, Format, Opcode, Type};
+use crate::ssa::{Kind, Rank, Value};
+
+/// How far back an instruction may be and still set a flag in place of a comparison with zero.
+const FUSION_REACH: usize = 4;
+
+/// A comparison, as SSA has it.
+#[derive(Clone, Copy)]
+struct Comparison {
+    value: Value,
+    test: Condition,
+    ty: Type,
+    operands: [Value; 2],
+}
+
+impl Comparison {
+    /// The comparison, or its opposite if `invert`. Only equality has an opposite among floats, because of NaN.
+    fn inverted_if(self, invert: bool) -> Option<Self> {
+        let test = match self.test {
+            test if !invert => test,
+            Condition::Eq => Condition::Ne,
+            Condition::Ne => Condition::Eq,
+            _ if self.ty == Type::F => return None,
+            Condition::Lt => Condition::Ge,
+            _ => Condition::Lt,
+        };
+        Some(Self { test, ..self })
+    }
+}
+
+impl Selector<'_, '_> {
+    /// An operation whose result is a boolean.
+    pub(super) fn boolean(&mut self, value: Value, op: Op, operands: &[Value]) -> Operand {
+        match (op, operands) {
+            (Op::BNot, _) => Operand::NULL,
+            (Op::BAnd | Op::BOr, &[a, b]) => self.join(value, op, a, b),
+            (Op::BXor, &[a, b]) => {
+                let flags = [self.condition(a), self.condition(b)];
+                self.mask(Opcode::Xor, Class::Flag, &flags)
+            }
+            _ => {
+                // A test of uniforms is made again in each block, which is cheaper than keeping it.
+                if self.function[value].rank == Rank::Varying {
+                    self.local.comparisons.push(value);
+                }
+                Operand::NULL
+            }
+        }
+    }
+
+    /// Makes the comparisons that this block has not needed, for the blocks that follow.
+    pub(super) fn flush_comparisons(&mut self) {
+        for value in std::mem::take(&mut self.local.comparisons) {
+            self.locations[value] = self.condition(value);
+        }
+    }
+
+    /// A boolean as a predicate.
+    pub(super) fn condition(&mut self, value: Value) -> Operand {
+        let (value, negated) = self.without_negation(value);
+        let location = self.locations[value];
+        if self.code.class(location.reg) == Class::Flag {
+            return location.negated_if(negated);
+        }
+        if let Some(flag) = self.local.flags.get(&value) {
+            return flag.negated_if(negated);
+        }
+        let flag = match (self.comparison(value), self.function.kind(value)) {
+            (Some(comparison), _) => self.fuse_into_producer(comparison).unwrap_or_else(|| {
+                let flag = self.code.new_operand(Class::Flag);
+                self.compare(comparison, self.lanes_of_test(value), [Operand::NULL, flag], None);
+                flag
+            }),
+            (None, Kind::Undefined | Kind::Bool(_)) => {
+                let bits = if value == Value::TRUE { u32::MAX } else { 0 };
+                self.mask(Opcode::Mov, Class::Flag, &[Operand::immediate(bits).typed(Type::UW)])
+            }
+            // A phi is a word, and the payload says which way a primitive faces by the sign of a half-word.
+            (None, kind) => {
+                let flag = self.code.new_operand(Class::Flag);
+                let (test, ty) = if matches!(kind, Kind::Phi) { (Condition::Ne, Type::D) } else { (Condition::Ge, Type::W) };
+                let (defs, sources) = ([Operand::NULL.typed(ty), flag], [location.typed(ty), Operand::immediate(0).typed(ty)]);
+                self.emit(mir::Op::Alu(Opcode::Cmp), self.lanes_of_test(value), &defs, &sources).condition = Some(test);
+                flag
+            }
+        };
+        self.local.flags.insert(value, flag);
+        flag.negated_if(negated)
+    }
+
+    /// A boolean as a word of all ones or all zeros.
+    pub(super) fn truth_word(&mut self, value: Value) -> Operand {
+        match self.function.kind(value) {
+            Kind::Undefined | Kind::Bool(_) => Operand::immediate(if value == Value::TRUE { u32::MAX } else { 0 }),
+            Kind::Phi => self.locations[value],
+            _ if let Some(comparison) = self.local_comparison(value, false) => {
+                let defs = [self.code.new_operand(Class::Vector), self.code.new_operand(Class::Flag)];
+                self.compare(comparison, Lanes::ACTIVE, defs, None);
+                defs[0]
+            }
+            _ => {
+                let ones = self.in_register(Operand::immediate(u32::MAX));
+                let sources = [ones, Operand::immediate(0), self.condition(value)];
+                self.alu(Opcode::Sel, Lanes::ACTIVE, Type::UD, &sources)
+            }
+        }
+    }
+
+    /// Adds the active lanes in which `condition` holds to the dead pixels.
+    pub(super) fn discard(&mut self, condition: Value) {
+        self.flow.has_discarded = true;
+        let dead = Operand::scalar(Reg::DEAD_PIXELS, 0);
+        let (defs, alive) = ([Operand::NULL, dead], dead.negated_if(true));
+        let mut pending = vec![condition];
+        while let Some(condition) = pending.pop() {
+            if let Some(either) = self.function.result_of(Op::BOr, condition).filter(|_| self.is_only_for_here(condition)) {
+                pending.extend(either);
+            } else if let Some(comparison) = self.local_comparison(condition, false) {
+                self.compare(comparison, Lanes::ACTIVE, defs, Some(alive));
+            } else {
+                let word = self.truth_word(condition).typed(Type::UD);
+                self.emit(mir::Op::Alu(Opcode::Mov), Lanes::ACTIVE, &defs, &[word, alive]).condition = Some(Condition::Ne);
+            }
+        }
+    }
+
+    /// An operation on whole masks.
+    pub(super) fn mask(&mut self, opcode: Opcode, class: Class, sources: &[Operand]) -> Operand {
+        let result = self.code.new_operand(class);
+        self.emit(mir::Op::Mask(opcode), Lanes::First, &[result], sources);
+        result
+    }
+
+    /// The flag of the lanes that are active in this block.
+    pub(super) fn active_lanes(&mut self) -> Operand {
+        self.local.active_lanes.unwrap_or_else(|| {
+            let flag = self.code.new_operand(Class::Flag);
+            self.emit(mir::Op::ActiveLanes, Lanes::ACTIVE, &[flag], &[]);
+            *self.local.active_lanes.insert(flag)
+        })
+    }
+
+    fn join(&mut self, value: Value, op: Op, a: Value, b: Value) -> Operand {
+        for (first, second) in [(a, b), (b, a)] {
+            if self.local_comparison(second, false).or(self.local_comparison(second, true)).is_none() {
+                continue;
+            }
+            // The lanes that skip the second comparison keep the first's bit, so both must be of one polarity.
+            let flag = self.condition(first);
+            if let Some(comparison) = self.local_comparison(second, flag.negate) {
+                let result = self.code.new_operand(Class::Flag);
+                self.compare(comparison, self.lanes_of_test(value), [Operand::NULL, result], Some(flag.negated_if(op == Op::BOr)));
+                return result.negated_if(flag.negate);
+            }
+        }
+        let flags = [self.condition(a), self.condition(b)];
+        self.mask(if op == Op::BAnd { Opcode::And } else { Opcode::Or }, Class::Flag, &flags)
+    }
+
+    fn lanes_of_test(&self, value: Value) -> Lanes {
+        if self.uniform[value] && self.scalars_pay() { Lanes::ActiveAndFirst } else { Lanes::ACTIVE }
+    }
+
+    fn without_negation(&self, mut value: Value) -> (Value, bool) {
+        let mut negated = false;
+        while let Some(&[operand]) = self.function.result_of(Op::BNot, value) {
+            (value, negated) = (operand, !negated);
+        }
+        (value, negated)
+    }
+
+    fn is_only_for_here(&self, value: Value) -> bool {
+        self.stage.layout.usage.uses(value) == 1 && self.stage.layout.block[value] == self.block
+    }
+
+    /// The comparison that a boolean, or if `invert` its opposite, comes down to, if it is cheap to make again here.
+    fn local_comparison(&self, value: Value, invert: bool) -> Option<Comparison> {
+        let (tested, negated) = self.without_negation(value);
+        let is_cheap = self.function[tested].rank != Rank::Varying || self.is_only_for_here(tested);
+        self.comparison(tested).filter(|_| is_cheap)?.inverted_if(negated != invert)
+    }
+
+    fn comparison(&self, value: Value) -> Option<Comparison> {
+        let (Kind::Alu(op), &[a, b]) = (self.function.kind(value), self.function.operands(value)) else { return None };
+        let (test, ty) = match op {
+            Op::FLt => (Condition::Lt, Type::F),
+            Op::FGe => (Condition::Ge, Type::F),
+            Op::FEq => (Condition::Eq, Type::F),
+            Op::FNe => (Condition::Ne, Type::F),
+            Op::ILt => (Condition::Lt, Type::D),
+            Op::IGe => (Condition::Ge, Type::D),
+            Op::ULt => (Condition::Lt, Type::UD),
+            Op::UGe => (Condition::Ge, Type::UD),
+            Op::IEq => (Condition::Eq, Type::D),
+            Op::INe => (Condition::Ne, Type::D),
+            _ => return None,
+        };
+        Some(Comparison { value, test, ty, operands: [a, b] })
+    }
+
+    fn compare(&mut self, comparison: Comparison, lanes: Lanes, [word, flag]: [Operand; 2], predicate: Option<Operand>) {
+        let Comparison { mut test, ty, operands, .. } = comparison;
+        let [mut a, mut b] = operands.map(|operand| if ty == Type::F { self.float(operand) } else { self.raw(operand, ty) });
+        if a.is_immediate() {
+            (a, b, test) = (b, a, mirrored(test));
+        }
+        let lanes = if a.pitch == 0 && b.pitch == 0 { lanes } else { Lanes::ACTIVE };
+        let sources = [a, b, predicate.unwrap_or(b)];
+        let sources = &sources[..2 + usize::from(predicate.is_some())];
+        self.emit(mir::Op::Alu(Opcode::Cmp), lanes, &[word.typed(ty), flag], sources).condition = Some(test);
+    }
+
+    /// Has the instruction that computes a value also compare it with zero.
+    fn fuse_into_producer(&mut self, comparison: Comparison) -> Option<Operand> {
+        let (tested, test) = match comparison.operands {
+            [tested, Value::ZERO] => (tested, comparison.test),
+            [Value::ZERO, tested] => (tested, mirrored(comparison.test)),
+            _ => return None,
+        };
+        let position = self.producers[tested] as usize;
+        let (inst, location) = (self.code.insts[position], self.locations[tested]);
+        let mir::Op::Alu(opcode) = inst.op else { return None };
+        let suits = match opcode {
+            Opcode::Add | Opcode::Mul | Opcode::Mad | Opcode::Frc => comparison.ty == Type::F && location.ty == Type::F,
+            Opcode::And | Opcode::Or | Opcode::Xor => comparison.ty != Type::F && matches!(test, Condition::Eq | Condition::Ne),
+            _ => false,
+        };
+        let is_sole_use = self.stage.layout.usage.uses(tested) == 1;
+        let is_near = position >= self.flow.block_start && (is_sole_use || self.code.insts.len() - position <= FUSION_REACH);
+        let is_free = inst.condition.is_none() && !inst.saturate && self.code.defs(&inst) == [location];
+        if !(suits && is_near && is_free && inst.lanes == Lanes::ACTIVE) || self.uniform[comparison.value] {
+            return None;
+        }
+        let flag = self.code.new_operand(Class::Flag);
+        let sources: smallvec::SmallVec<[Operand; 3]> = self.code.uses(&inst).into();
+        let keeps_result = !is_sole_use || self.stage.layout.usage.uses(comparison.value) > 1 || opcode.format() == Format::Ternary;
+        let result = if keeps_result { location } else { Operand::NULL.typed(location.ty) };
+        self.code.insts[position] = self.code.attach(mir::Inst { condition: Some(test), ..inst }, &[result, flag], &sources);
+        Some(flag)
+    }
+}
+
+/// The test that gives the same outcome when its operands change places.
+fn mirrored(test: Condition) -> Condition {
+    match test {
+        Condition::Lt => Condition::Gt,
+        Condition::Ge => Condition::Le,
+        other => other,
+    }
+}

@@ -1,0 +1,267 @@
+//! Buffers, shared memory and private arrays.
+
+use super::Selector;
+use super::messages::{Parts, Request, TableIndex};
+use crate::artifact::Buffer;
+use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg, Simd};
+use crate::interface::Refusal;
+use crate::isa::message::{self, DataMessage, DataOp, Direction, Message, SamplerMessage, SamplerOp, Surface};
+use crate::isa::{Condition, Opcode, Region, Type};
+use crate::ssa::{AtomicOp, FenceScope, FixedWord, Memory, Size, Value};
+
+/// Words at constant addresses that are not pushed are loaded so many bytes at a time.
+const CHUNK_BYTES: u32 = 64;
+/// How many such loads are kept for later use. They cannot be spilled.
+const CHUNKS_KEPT: usize = 6;
+
+/// Part of a buffer, in registers.
+pub(super) struct Chunk {
+    buffer: Buffer,
+    start: u32,
+    reg: Reg,
+}
+
+/// Where private arrays lie in scratch. The lanes' copies of each word are side by side.
+#[derive(Default)]
+pub(super) struct Private {
+    /// Each array that has been used, and its first dword.
+    starts: Vec<(u32, u32)>,
+    dwords: u32,
+}
+
+impl Private {
+    pub fn bytes(&self) -> u32 {
+        self.dwords.saturating_mul(4)
+    }
+}
+
+fn data(op: DataOp, surface: u8) -> Message {
+    Message::Data(DataMessage { op, surface: Surface(surface) })
+}
+
+/// The hardware's operation, and how many of the operands it needs. Adding one needs none.
+pub(super) fn atomic_op(op: AtomicOp, constant: Option<u32>) -> message::AtomicOp {
+    match (op, constant) {
+        (AtomicOp::Add, Some(1)) => message::AtomicOp::Increment,
+        (AtomicOp::Add, Some(u32::MAX)) => message::AtomicOp::Decrement,
+        (AtomicOp::Add, _) => message::AtomicOp::Add,
+        (AtomicOp::IMin, _) => message::AtomicOp::SignedMin,
+        (AtomicOp::IMax, _) => message::AtomicOp::SignedMax,
+        (AtomicOp::UMin, _) => message::AtomicOp::UnsignedMin,
+        (AtomicOp::UMax, _) => message::AtomicOp::UnsignedMax,
+        (AtomicOp::And, _) => message::AtomicOp::And,
+        (AtomicOp::Or, _) => message::AtomicOp::Or,
+        (AtomicOp::Xor, _) => message::AtomicOp::Xor,
+        (AtomicOp::Exchange, _) => message::AtomicOp::Exchange,
+        (AtomicOp::CompareExchange, _) => message::AtomicOp::CompareExchange,
+    }
+}
+
+impl Selector<'_, '_> {
+    /// A word at a constant address.
+    pub(super) fn fixed(&mut self, word: FixedWord) -> Operand {
+        let Some((buffer, start)) = self.context.slots.buffers.locate(word.memory, word.element.into()) else {
+            unreachable!("only buffers are read-only")
+        };
+        let offset = start.saturating_add(4 * u32::from(word.word));
+        if let Some(pushed) = self.context.pushed.find(buffer, offset) {
+            return self.pushed(pushed);
+        }
+        let start = offset - offset % CHUNK_BYTES;
+        let held = self.local.chunks.iter().position(|chunk| chunk.buffer == buffer && chunk.start == start);
+        let chunk = held.map(|place| self.local.chunks.remove(place)).unwrap_or_else(|| {
+            let first = self.context.tables.buffer(buffer).unwrap_or_else(|refusal| self.refuse(refusal));
+            let op = DataOp::ConstantBlock { owords: (CHUNK_BYTES / 16) as u8 };
+            let reg = self.load_block(op, TableIndex { first, addend: None }, Operand::immediate(start / 16), CHUNK_BYTES);
+            Chunk { buffer, start, reg }
+        });
+        let location = Operand::scalar(chunk.reg, offset - start);
+        self.local.chunks.insert(0, chunk);
+        self.local.chunks.truncate(CHUNKS_KEPT);
+        location
+    }
+
+    fn load_block(&mut self, op: DataOp, surface: TableIndex, address: Operand, bytes: u32) -> Reg {
+        let header = [self.header(Operand::immediate(0))];
+        if address != Operand::immediate(0) {
+            self.patch(header[0], 2, Opcode::Mov, &[address]);
+        }
+        let result = self.code.new_operand(Class::PerThread(bytes.div_ceil(REGISTER_BYTES) as u8));
+        let request = Request::new(data(op, surface.first), Access::Pure, &header);
+        self.send_into(Request { header: true, addend: surface.addend, ..request }, Lanes::Fixed(8), &[result]);
+        result.reg
+    }
+
+    /// The surface that holds an element of some memory, and the offset at which it starts there.
+    fn surface(&mut self, memory: Memory, element: Value) -> (TableIndex, u32) {
+        match (memory, self.context.slots.buffers.locate(memory, 0)) {
+            (Memory::UniformBlock(block) | Memory::ReadOnlyBlock(block) | Memory::StorageBlock(block), _) => {
+                (self.table_index(block, element, |this, elements| this.context.tables.blocks(block, elements)), 0)
+            }
+            (_, Some((buffer, start))) => {
+                let first = self.context.tables.buffer(buffer).unwrap_or_else(|refusal| self.refuse(refusal));
+                (TableIndex { first, addend: None }, start)
+            }
+            (Memory::Shared, _) => (TableIndex { first: Surface::SHARED.0, addend: None }, 0),
+            _ => (TableIndex { first: Surface::STATELESS.0, addend: None }, 0),
+        }
+    }
+
+    /// The surface and each lane's address.
+    fn address(&mut self, memory: Memory, operands: &[Value]) -> (TableIndex, Operand) {
+        let (surface, start) = self.surface(memory, operands[0]);
+        if memory == Memory::Global {
+            let pairs = self.code.new_reg(Class::PerPiece(self.simd.piece_lanes() / 4));
+            for (bits, half) in [(0, operands[1]), (4, operands[0])] {
+                let (to, from) = (Operand { bits, region: Region::strided(2), pitch: 8, ..Operand::vector(pairs) }, self.raw(half, Type::UD));
+                self.emit(Op::Alu(Opcode::Mov), Lanes::ACTIVE, &[to], &[from]);
+            }
+            return (surface, Operand::vector(pairs));
+        }
+        if start == 0 {
+            return (surface, self.settled(operands[1]));
+        }
+        let (base, constant) = match self.function.result_of(crate::builtin::Op::IAdd, operands[1]) {
+            Some(&[base, added]) if let Some(constant) = self.function.constant(added) => (base, constant),
+            _ => (operands[1], 0),
+        };
+        let base = self.raw(base, Type::UD);
+        (surface, self.integer(Opcode::Add, base, Operand::immediate(start.wrapping_add(constant))))
+    }
+
+    fn transfer(&self, memory: Memory, size: Size, direction: Direction) -> DataOp {
+        let (lanes, bytes) = (self.simd.piece_lanes(), if size == Size::Byte { 1 } else { 2 });
+        match (size, memory == Memory::Global) {
+            (Size::Words(count), false) => DataOp::Untyped { direction, channels: (1 << count) - 1, lanes },
+            (Size::Words(count), true) => DataOp::Untyped64 { direction, channels: (1 << count) - 1, lanes },
+            (_, false) => DataOp::ByteScattered { direction, bytes, lanes },
+            (_, true) => DataOp::ByteScattered64 { direction, bytes, lanes },
+        }
+    }
+
+    pub(super) fn load(&mut self, value: Value, memory: Memory, size: Size, operands: &[Value]) -> [Operand; 4] {
+        let words = self.users[value].words().max(1);
+        if let Memory::Private(array) = memory {
+            return self.private_access(array, operands[1], words, &[]);
+        }
+        let (surface, address) = self.address(memory, operands);
+        if self.uniform[value] && address.pitch == 0 {
+            let address = if address.is_raw() { address.typed(Type::UD) } else { self.copied(address, Class::Scalar) };
+            let reg = self.load_block(DataOp::UnalignedBlock { owords: 1, constant_cache: false }, surface, address, 16);
+            return [0, 4, 8, 12].map(|offset| Operand::scalar(reg, offset));
+        }
+        let size = if matches!(size, Size::Words(_)) { Size::Words(words) } else { size };
+        let (message, payload) = (data(self.transfer(memory, size, Direction::Read), surface.first), [address]);
+        let access = if memory.is_read_only() { Access::Pure } else { Access::Reads };
+        let mut results = self.send(Request { addend: surface.addend, ..Request::new(message, access, &payload) }, words);
+        // The rest of the word that a byte or a half-word arrives in is undefined.
+        match size {
+            Size::Byte => results[0] = results[0].part(0, Type::UB),
+            Size::Short => results[0] = results[0].part(0, Type::UW),
+            Size::Words(_) => {}
+        }
+        results
+    }
+
+    pub(super) fn store(&mut self, memory: Memory, size: Size, operands: &[Value]) -> [Operand; 4] {
+        if let Memory::Private(array) = memory {
+            return self.private_access(array, operands[1], 0, &operands[2..]);
+        }
+        self.change(self.transfer(memory, size, Direction::Write), memory, operands, 0)
+    }
+
+    pub(super) fn atomic(&mut self, memory: Memory, op: AtomicOp, operands: &[Value], words: u8) -> [Operand; 4] {
+        let (op, returns) = (atomic_op(op, self.function.constant(operands[2])), words > 0);
+        let operands = &operands[..2 + usize::from(op.operands())];
+        let message = match memory {
+            Memory::Global if self.simd == Simd::X8 => DataOp::UntypedAtomic64 { op, returns },
+            Memory::Global => {
+                self.refuse::<()>(Refusal::new("atomic operations through a buffer reference need SIMD8"));
+                return [Operand::immediate(0); 4];
+            }
+            _ => DataOp::UntypedAtomic { op, lanes: self.simd.piece_lanes(), returns },
+        };
+        self.change(message, memory, operands, words)
+    }
+
+    fn change(&mut self, op: DataOp, memory: Memory, operands: &[Value], words: u8) -> [Operand; 4] {
+        let (surface, address) = self.address(memory, operands);
+        let payload: Parts = std::iter::once(address).chain(operands[2..].iter().map(|&word| self.settled(word))).collect();
+        let request = Request::new(data(op, surface.first), Access::Writes, &payload);
+        self.send(Request { addend: surface.addend, skips_dead: true, ..request }, words)
+    }
+
+    /// Loads so many words of a private array, or stores these.
+    fn private_access(&mut self, array: u32, offset: Value, loaded: u8, stored: &[Value]) -> [Operand; 4] {
+        let (width, length) = (u32::from(self.width()), self.function.properties.private_arrays[array as usize]);
+        let known = self.private.starts.iter().find(|&&(known, _)| known == array).map(|&(_, start)| start);
+        let start = known.unwrap_or_else(|| {
+            let start = self.private.dwords;
+            self.private.starts.push((array, start));
+            self.private.dwords = start.saturating_add(length.saturating_mul(width));
+            start
+        });
+        let header = self.local.scratch_header.unwrap_or_else(|| {
+            let header = self.header(Operand::immediate(0));
+            self.patch_from_thread(header, 3, 0xf);
+            self.patch_from_thread(header, 5, !0x3ff);
+            *self.local.scratch_header.insert(header)
+        });
+        // Scratch has no bounds check, and what lies beyond an array belongs to other threads.
+        let count = usize::from(loaded).max(stored.len()) as u32;
+        let last = 4 * length.saturating_sub(count);
+        let (mut first, lanes) = (self.raw(offset, Type::UD), self.lane_numbers());
+        let mut constant = start;
+        if first.is_immediate() {
+            constant = constant.wrapping_add((first.bits.min(last) / 4).wrapping_mul(width));
+            first = lanes;
+        } else {
+            if !self.facts.ranges.get(self.function, offset).is_within(0, last.cast_signed()) {
+                first = self.integer(Opcode::Sel, first, Operand::immediate(last));
+                self.last().condition = Some(Condition::Lt);
+            }
+            let row = self.integer(Opcode::Shl, first, Operand::immediate(width.ilog2() - 2));
+            first = self.integer(Opcode::Add, row, lanes);
+        }
+        let mut results = [Operand::NULL; 4];
+        for (word, result) in results.iter_mut().enumerate().take(count as usize) {
+            let added = constant.wrapping_add(word as u32 * width);
+            let address = if added == 0 { first } else { self.integer(Opcode::Add, first, Operand::immediate(added)) };
+            let payload: Parts = [header, address].into_iter().chain(stored.get(word).map(|&word| self.settled(word))).collect();
+            let (direction, access) = if loaded > 0 { (Direction::Read, Access::Reads) } else { (Direction::Write, Access::Writes) };
+            let message = data(DataOp::DwordScattered { direction, lanes: self.simd.piece_lanes() }, Surface::STATELESS.0);
+            *result = self.send(Request { header: true, ..Request::new(message, access, &payload) }, loaded.min(1))[0];
+        }
+        results
+    }
+
+    pub(super) fn buffer_size(&mut self, memory: Memory, element: Value) -> [Operand; 4] {
+        let (surface, _) = self.surface(memory, element);
+        self.surface_size(surface, 1)
+    }
+
+    /// The sampler knows the size of any surface.
+    pub(super) fn surface_size(&mut self, surface: TableIndex, words: u8) -> [Operand; 4] {
+        let message = Message::Sampler(SamplerMessage::new(SamplerOp::QuerySize, surface.first, 0, self.simd.piece_lanes()));
+        self.send(Request { addend: surface.addend, ..Request::new(message, Access::Pure, &[Operand::immediate(0)]) }, words)
+    }
+
+    pub(super) fn fence(&mut self, scope: FenceScope) {
+        let surface = if scope == FenceScope::Shared { Surface::SHARED.0 } else { 0 };
+        let (header, commit) = ([Operand::vector(Reg::HEADER)], self.code.new_operand(Class::PerThread(1)));
+        let request = Request::new(data(DataOp::Fence { commit: true }, surface), Access::Writes, &header);
+        self.send_into(Request { header: true, ..request }, Lanes::Fixed(1), &[commit]);
+        self.emit(Op::Await, Lanes::Fixed(1), &[], &[commit]);
+    }
+
+    pub(super) fn barrier(&mut self) {
+        // The lanes of one thread are in step already.
+        if self.function.properties.local_size.iter().product::<u32>() <= self.width().into() {
+            return;
+        }
+        let header = [self.header(Operand::immediate(0))];
+        self.patch_from_thread(header[0], 2, 0x7f00_0000);
+        self.send_into(Request::new(Message::Barrier, Access::Writes, &header), Lanes::Fixed(1), &[]);
+        self.emit(Op::AwaitBarrier, Lanes::Fixed(1), &[], &[]);
+    }
+}

@@ -1,0 +1,121 @@
+//! What all messages share: results, headers, surfaces chosen at run time, and predicates.
+
+use smallvec::SmallVec;
+
+use super::Selector;
+use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg, Send, Simd};
+use crate::interface::Refusal;
+use crate::isa::message::Message;
+use crate::isa::{Condition, Opcode, Type};
+use crate::ssa::{Resource, Value};
+
+/// The parts of a payload.
+pub(super) type Parts = SmallVec<[Operand; 12]>;
+
+/// A message to be sent.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub message: Message,
+    pub access: Access,
+    pub payload: &'a [Operand],
+    /// Whether the payload starts with a header.
+    pub header: bool,
+    /// A scalar to add to the descriptor.
+    pub addend: Option<Operand>,
+    /// Whether dead pixels are left out.
+    pub skips_dead: bool,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(message: Message, access: Access, payload: &'a [Operand]) -> Self {
+        Self { message, access, payload, header: false, addend: None, skips_dead: false }
+    }
+}
+
+/// An index into a binding or sampler table: a constant, and perhaps a scalar to add to it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct TableIndex {
+    pub first: u8,
+    pub addend: Option<Operand>,
+}
+
+impl Selector<'_, '_> {
+    /// Sends a message for each piece, whose result is so many vectors.
+    pub(super) fn send(&mut self, request: Request<'_>, words: u8) -> [Operand; 4] {
+        let mut results = [Operand::NULL; 4];
+        results[..words.into()].iter_mut().for_each(|result| *result = self.code.new_operand(Class::Vector));
+        self.send_into(request, Lanes::ACTIVE, &results[..words.into()]);
+        results
+    }
+
+    /// Like [`Self::send`], for a message that serves only eight lanes.
+    pub(super) fn send_narrow(&mut self, request: Request<'_>, words: u8) -> [Operand; 4] {
+        if self.simd == Simd::X8 {
+            return self.send(request, words);
+        }
+        let room = words.max(request.payload.len() as u8 - u8::from(request.header));
+        let halves = self.code.new_operand(Class::PerPiece(2 * room));
+        self.send_into(request, Lanes::Active(8), &[halves]);
+        if let Op::Send(send) = &mut self.last().op {
+            send.narrow_result = Some(words);
+        }
+        let mut results = [Operand::NULL; 4];
+        for (word, result) in (0..).zip(&mut results[..words.into()]) {
+            *result = self.copied(Operand { bits: word * REGISTER_BYTES, pitch: 4 * room, ..halves }, Class::Vector);
+        }
+        results
+    }
+
+    pub(super) fn send_into(&mut self, request: Request<'_>, lanes: Lanes, results: &[Operand]) {
+        let Request { message, access, payload, header, addend, skips_dead } = request;
+        let mut uses = Parts::from_slice(payload);
+        uses.extend(addend);
+        if skips_dead && self.context.payload.fragment().is_some() {
+            uses.push(Operand::scalar(Reg::DEAD_PIXELS, 0).negated_if(true));
+        } else if matches!(lanes, Lanes::Fixed(_)) && self.may_be_idle() {
+            // Workaround 1407528679: a NoMask message must not run in a block that no lane has entered.
+            uses.push(self.active_lanes());
+        }
+        let parts = payload.len() as u8;
+        self.emit(Op::Send(Send { message, header, parts, split: parts, access, narrow_result: None }), lanes, results, &uses);
+    }
+
+    /// A new header: a copy of `base`, which is another header or an immediate.
+    pub(super) fn header(&mut self, base: Operand) -> Operand {
+        let header = self.code.new_operand(Class::PerThread(1));
+        self.emit(Op::Alu(Opcode::Mov), Lanes::Fixed(8), &[header], &[base]);
+        header
+    }
+
+    /// Sets one dword of a header.
+    pub(super) fn patch(&mut self, header: Operand, dword: u32, opcode: Opcode, sources: &[Operand]) {
+        self.emit(Op::Alu(opcode), Lanes::Fixed(1), &[Operand::scalar(header.reg, 4 * dword)], sources);
+    }
+
+    /// Sets one dword of a header to some bits of the same dword of `r0`.
+    pub(super) fn patch_from_thread(&mut self, header: Operand, dword: u32, mask: u32) {
+        self.patch(header, dword, Opcode::And, &[Operand::scalar(Reg::HEADER, 4 * dword), Operand::immediate(mask)]);
+    }
+
+    /// The table index of an element of a resource. `bind` makes entries for a range of its elements.
+    pub(super) fn table_index(
+        &mut self,
+        resource: Resource,
+        element: Value,
+        bind: impl FnOnce(&mut Self, std::ops::Range<u32>) -> Result<u8, Refusal>,
+    ) -> TableIndex {
+        let last = u32::from(resource.elements).saturating_sub(1);
+        let (elements, addend) = match self.function.constant(element) {
+            _ if last == 0 => (0..1, None),
+            Some(element) => (element.min(last)..element.min(last) + 1, None),
+            None => {
+                // An index out of range must not reach the descriptor's other fields.
+                let element = self.scalar(element).typed(Type::UD);
+                let clamped = self.integer(Opcode::Sel, element, Operand::immediate(last));
+                self.last().condition = Some(Condition::Lt);
+                (0..last + 1, Some(clamped))
+            }
+        };
+        TableIndex { first: bind(self, elements).unwrap_or_else(|refusal| self.refuse(refusal)), addend }
+    }
+}

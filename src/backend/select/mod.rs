@@ -1,0 +1,215 @@
+//! Instruction selection: one sweep from SSA to machine IR.
+//!
+//! Each value gets a *location*: an operand that reads it. Negation, absolute value and the extraction of a half
+//! or a byte only change the operand. An instruction may look through its operands, as a sum does to fuse a
+//! product; whatever that leaves unused is removed at the end.
+
+mod arithmetic;
+mod conditions;
+mod control;
+mod inputs;
+mod integers;
+mod memory;
+mod messages;
+mod operands;
+mod outputs;
+mod subgroup;
+mod texture;
+
+use rustc_hash::FxHashMap;
+
+use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Reg, Simd};
+use super::payload::{Input, Payload};
+use crate::interface::{Placed, Pushed, Refusal, Slots, Tables};
+use crate::isa::{Opcode, Type};
+use crate::source::Span;
+use crate::ssa::{self, Block, Facts, Function, Kind, Table, Value};
+
+/// What selection reads and adds to, besides the code.
+pub struct Context<'a> {
+    /// The stage.
+    pub stage: &'a Placed,
+    /// The program's slots.
+    pub slots: &'a Slots,
+    /// The stage's payload.
+    pub payload: Payload,
+    /// What is pushed.
+    pub pushed: Pushed,
+    /// What is bound.
+    pub tables: Tables<'a>,
+}
+
+/// A stage as machine IR.
+pub struct Selection {
+    /// The code.
+    pub code: Code,
+    /// Whether it serves the other width whose pieces are as wide.
+    pub is_width_independent: bool,
+    /// Bytes of scratch that private arrays take.
+    pub private_bytes: u32,
+}
+
+/// Selects instructions. Without `scalars`, uniform values are computed in every lane, so they can be spilled.
+pub fn select(context: &mut Context<'_>, simd: Simd, scalars: bool) -> Result<Selection, Refusal> {
+    let stage = context.stage;
+    let function = &stage.function;
+    let mut selector = Selector {
+        function,
+        stage,
+        simd,
+        uniform: if scalars { ssa::uniform_values(function, &stage.layout) } else { function.table(false) },
+        users: operands::users(stage),
+        facts: Facts::default(),
+        code: Code::with_capacity(stage.order.len() + 16),
+        locations: function.table(Operand::NULL),
+        producers: function.table(0),
+        tuples: Vec::new(),
+        inputs: FxHashMap::default(),
+        local: Local::default(),
+        flow: control::Flow::default(),
+        outputs: outputs::Pending::default(),
+        private: memory::Private::default(),
+        block: Block(0),
+        span: Span::NONE,
+        is_width_independent: true,
+        refusal: None,
+        context,
+    };
+    selector.begin();
+    for (position, &value) in stage.order.iter().enumerate() {
+        (selector.block, selector.span) = (stage.layout.block[value], function[value].span);
+        selector.instruction(value);
+        selector.after(position);
+    }
+    selector.finish();
+    let Selector { mut code, is_width_independent, private, refusal, .. } = selector;
+    code.remove_dead();
+    refusal.map_or(Ok(Selection { code, is_width_independent, private_bytes: private.bytes() }), Err)
+}
+
+/// What has been computed on demand in the current block, and may be used again in it.
+#[derive(Default)]
+struct Local {
+    /// Comparisons that wait for their first use.
+    comparisons: Vec<Value>,
+    flags: FxHashMap<Value, Operand>,
+    constants: FxHashMap<u32, Operand>,
+    active_lanes: Option<Operand>,
+    lane_numbers: Option<Operand>,
+    scratch_header: Option<Operand>,
+    sampler_headers: Vec<(u32, Operand)>,
+    /// The parts of buffers that were loaded last.
+    chunks: Vec<memory::Chunk>,
+}
+
+struct Selector<'a, 'b> {
+    context: &'a mut Context<'b>,
+    stage: &'a Placed,
+    function: &'a Function,
+    simd: Simd,
+    uniform: Table<bool>,
+    users: Table<operands::Users>,
+    facts: Facts,
+    code: Code,
+    locations: Table<Operand>,
+    /// The instruction that alone computes each value, or zero; for a tuple, its place in `tuples`.
+    producers: Table<u32>,
+    tuples: Vec<[Operand; 4]>,
+    inputs: FxHashMap<Input, Reg>,
+    local: Local,
+    flow: control::Flow,
+    outputs: outputs::Pending,
+    private: memory::Private,
+    block: Block,
+    span: Span,
+    is_width_independent: bool,
+    refusal: Option<Refusal>,
+}
+
+impl Selector<'_, '_> {
+    fn begin(&mut self) {
+        self.begin_outputs();
+        self.begin_inputs();
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let operands = self.function.operands(value);
+        self.locations[value] = match self.function.kind(value) {
+            Kind::Const(bits) => Operand::immediate(bits),
+            Kind::Alu(op) if self.function[value].is_bool => self.boolean(value, op, operands),
+            Kind::Alu(op) => self.arithmetic(value, op, operands),
+            Kind::Extract(word) => self.tuples[self.producers[operands[0]] as usize][usize::from(word)],
+            kind @ (Kind::Attribute(_) | Kind::System(_) | Kind::Flat(_)) => self.supplied(value, kind),
+            Kind::Interpolate(varying) => self.interpolate(value, varying, operands),
+            Kind::Derivative(derivative) => self.derivative(value, derivative, operands[0]),
+            Kind::IsHelper => self.mask(Opcode::Mov, Class::Flag, &[Operand::scalar(Reg::DEAD_PIXELS, 0)]),
+            Kind::Subgroup(exchange) => self.subgroup(exchange, operands),
+            Kind::Undefined | Kind::Bool(_) | Kind::Fixed(_) | Kind::Phi | Kind::Output(_) => return,
+            Kind::If | Kind::Else | Kind::EndIf | Kind::Loop | Kind::Break | Kind::EndLoop => return self.marker(value),
+            Kind::Discard => return self.discard(operands[0]),
+            Kind::Fence(scope) => return self.fence(scope),
+            Kind::Barrier => return self.barrier(),
+            kind => {
+                let words = self.message(value, kind, operands);
+                self.producers[value] = self.tuples.len() as u32;
+                return self.tuples.push(words);
+            }
+        };
+    }
+
+    fn message(&mut self, value: Value, kind: Kind, operands: &[Value]) -> [Operand; 4] {
+        let words = self.users[value].words();
+        match kind {
+            Kind::BarycentricsAt(point) => self.barycentrics_at(point, operands),
+            Kind::Load(memory, size) => self.load(value, memory, size, operands),
+            Kind::Store(memory, size) => self.store(memory, size, operands),
+            Kind::Atomic(memory, op) => self.atomic(memory, op, operands, words),
+            Kind::BufferSize(memory) => self.buffer_size(memory, operands[0]),
+            Kind::Texture(texture) => self.texture(texture, operands, words),
+            Kind::Image(image) => self.image(image, operands, words),
+            _ => unreachable!("`{kind}` is not a message"),
+        }
+    }
+
+    /// Records that the program cannot be compiled, and gives something to go on with.
+    fn refuse<T: Default>(&mut self, refusal: Refusal) -> T {
+        self.refusal.get_or_insert(Refusal { span: self.span, ..refusal });
+        T::default()
+    }
+
+    /// The kernel's width, on which the code now depends.
+    fn width(&mut self) -> u8 {
+        self.is_width_independent = false;
+        self.simd.lanes()
+    }
+
+    fn emit(&mut self, op: Op, lanes: Lanes, defs: &[Operand], uses: &[Operand]) -> &mut Inst {
+        let inst = self.code.attach(Inst::new(op, lanes, self.span), defs, uses);
+        self.code.insts.push_mut(inst)
+    }
+
+    /// An arithmetic instruction with a new destination: a scalar if it runs in the first lane, or else a vector.
+    fn alu(&mut self, opcode: Opcode, lanes: Lanes, ty: Type, sources: &[Operand]) -> Operand {
+        let result = self.code.new_operand(if lanes == Lanes::First { Class::Scalar } else { Class::Vector }).typed(ty);
+        self.emit(Op::Alu(opcode), lanes, &[result], sources);
+        result
+    }
+
+    /// An integer operation, done once if both of its sources are the same in every lane.
+    fn integer(&mut self, opcode: Opcode, a: Operand, b: Operand) -> Operand {
+        let lanes = if a.pitch == 0 && b.pitch == 0 { Lanes::First } else { Lanes::ACTIVE };
+        let a = self.in_register(a);
+        self.alu(opcode, lanes, Type::UD, &[a, b])
+    }
+
+    fn last(&mut self) -> &mut Inst {
+        let last = self.code.insts.len() - 1;
+        &mut self.code.insts[last]
+    }
+
+    /// Notes that the last instruction alone computes `value`, so that a sole user may alter it.
+    fn produced(&mut self, value: Value, result: Operand) -> Operand {
+        self.producers[value] = self.code.insts.len() as u32 - 1;
+        result
+    }
+}

@@ -1,0 +1,174 @@
+//! Exchanges among the lanes of a thread. They work on a copy of the value that holds all lanes in one run.
+
+use super::Selector;
+use crate::backend::mir::{Class, Lanes, Op, Operand};
+use crate::builtin;
+use crate::interface::Refusal;
+use crate::isa::{Condition, Opcode, Region, Type};
+use crate::ssa::{Subgroup, Value};
+
+/// An operation that combines lanes.
+#[derive(Clone, Copy)]
+struct Combiner {
+    opcode: Opcode,
+    condition: Option<Condition>,
+    ty: Type,
+    identity: u32,
+}
+
+impl Combiner {
+    fn of(op: builtin::Op) -> Option<Self> {
+        use builtin::Op::*;
+        let (least, greatest) = (Some(Condition::Lt), Some(Condition::Ge));
+        let (opcode, condition, ty, identity) = match op {
+            FAdd => (Opcode::Add, None, Type::F, 0),
+            FMul => (Opcode::Mul, None, Type::F, 1f32.to_bits()),
+            FMin => (Opcode::Sel, least, Type::F, f32::INFINITY.to_bits()),
+            FMax => (Opcode::Sel, greatest, Type::F, f32::NEG_INFINITY.to_bits()),
+            IAdd => (Opcode::Add, None, Type::D, 0),
+            IMul => (Opcode::Mul, None, Type::UD, 1),
+            IMin => (Opcode::Sel, least, Type::D, i32::MAX.cast_unsigned()),
+            IMax => (Opcode::Sel, greatest, Type::D, i32::MIN.cast_unsigned()),
+            UMin => (Opcode::Sel, least, Type::UD, u32::MAX),
+            UMax => (Opcode::Sel, greatest, Type::UD, 0),
+            And => (Opcode::And, None, Type::UD, u32::MAX),
+            Or => (Opcode::Or, None, Type::UD, 0),
+            Xor => (Opcode::Xor, None, Type::UD, 0),
+            _ => return None,
+        };
+        Some(Self { opcode, condition, ty, identity })
+    }
+}
+
+/// Every `stride`th word of a run, from the one for `lane`.
+fn from_lane(run: Operand, lane: u8, stride: u8) -> Operand {
+    Operand { bits: run.bits + 4 * u32::from(lane), region: Region::strided(stride), ..run }
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn subgroup(&mut self, exchange: Subgroup, operands: &[Value]) -> Operand {
+        let (op, cluster) = match exchange {
+            Subgroup::Ballot => {
+                let active = self.active_lanes();
+                if operands[0] == Value::TRUE {
+                    return self.mask(Opcode::Mov, Class::Scalar, &[active]);
+                }
+                let flags = [self.condition(operands[0]), active];
+                let both = self.mask(Opcode::And, Class::Flag, &flags);
+                return self.mask(Opcode::Mov, Class::Scalar, &[both]);
+            }
+            Subgroup::First => return self.scalar(operands[0]),
+            Subgroup::Shuffle => {
+                let [value, lane] = [operands[0], operands[1]].map(|operand| self.raw(operand, Type::UD));
+                let run = self.run_of(value, None);
+                return self.read_lane(run, lane);
+            }
+            Subgroup::Reduce(op, cluster) => (op, cluster),
+            Subgroup::InclusiveScan(op) | Subgroup::ExclusiveScan(op) => (op, 32),
+        };
+        let Some(combiner) = Combiner::of(op) else {
+            self.refuse::<()>(Refusal::new(format!("`{}` across a subgroup is not supported", op.name())));
+            return Operand::immediate(0);
+        };
+        let (width, value) = (self.width(), self.raw(operands[0], Type::UD));
+        let run = self.run_of(value, Some(combiner.identity));
+        match exchange {
+            Subgroup::Reduce(..) if cluster >= width => {
+                for count in [16, 8, 4, 2, 1].into_iter().filter(|&count| count < width) {
+                    self.combine(combiner, count, run, from_lane(run, count, 1));
+                }
+                self.copied(Operand::scalar(run.reg, 0), Class::Scalar)
+            }
+            Subgroup::InclusiveScan(_) => {
+                self.scan(combiner, run, width);
+                self.copied(run, Class::Vector)
+            }
+            Subgroup::Reduce(..) => {
+                self.scan(combiner, run, cluster);
+                let lanes = self.lane_numbers();
+                let last = self.integer(Opcode::Or, lanes, Operand::immediate(u32::from(cluster.max(1) - 1)));
+                self.read_lane(run, last)
+            }
+            _ => {
+                // The first lane reads round to the last, which no lane needs, so that can hold the identity.
+                self.scan(combiner, run, width);
+                let identity = [Operand::immediate(combiner.identity)];
+                self.emit(Op::Alu(Opcode::Mov), Lanes::Fixed(1), &[from_lane(run, width - 1, 1)], &identity);
+                let lanes = self.lane_numbers();
+                let previous = self.integer(Opcode::Add, lanes, Operand::immediate(u32::from(width - 1)));
+                self.read_lane(run, previous)
+            }
+        }
+    }
+
+    /// A value that is the same in all active lanes, as a whole word that every lane can read.
+    pub(super) fn scalar(&mut self, value: Value) -> Operand {
+        let location = self.raw(value, Type::UD);
+        if location.pitch == 0 {
+            return location;
+        }
+        if self.is_converged() {
+            return self.copied(Operand::scalar(location.reg, location.bits), Class::Scalar);
+        }
+        let (run, active) = (self.run_of(location, None), self.active_lanes());
+        let lanes = self.mask(Opcode::Mov, Class::Scalar, &[active]);
+        let first = self.alu(Opcode::Fbl, Lanes::First, Type::UD, &[lanes]);
+        self.read_lane(run, first)
+    }
+
+    /// The words of all active lanes side by side, with `filler` for the others if they are to be read.
+    fn run_of(&mut self, value: Operand, filler: Option<u32>) -> Operand {
+        let registers = self.width() / 8;
+        let run = self.code.new_operand(Class::PerThread(registers));
+        if let Some(filler) = filler {
+            self.emit(Op::Alu(Opcode::Mov), Lanes::All, &[run], &[Operand::immediate(filler)]);
+        }
+        self.emit(Op::Alu(Opcode::Mov), Lanes::ACTIVE, &[run], &[value]);
+        run
+    }
+
+    fn read_lane(&mut self, run: Operand, lane: Operand) -> Operand {
+        let last = u32::from(self.width() - 1);
+        if lane.is_immediate() {
+            return self.copied(Operand::scalar(run.reg, 4 * (lane.bits & last)), Class::Scalar);
+        }
+        let wrapped = self.integer(Opcode::And, lane, Operand::immediate(last));
+        let offset = self.integer(Opcode::Shl, wrapped, Operand::immediate(2)).part(0, Type::UW);
+        let (class, lanes) = if lane.pitch == 0 { (Class::Scalar, Lanes::First) } else { (Class::Vector, Lanes::ACTIVE) };
+        let result = self.code.new_operand(class);
+        self.emit(Op::Indirect, lanes, &[result], &[run, offset]);
+        result
+    }
+
+    /// Combines each lane with those before it in its cluster, doubling the reach at each step.
+    fn scan(&mut self, combiner: Combiner, run: Operand, cluster: u8) {
+        let width = self.width();
+        let piece = width.min(16);
+        for first in (0..width).step_by(piece.into()) {
+            let steps = [(2, 1, 0), (4, 2, 1), (4, 3, 1)].into_iter().filter(|&(stride, ..)| stride <= cluster);
+            for (stride, to, from) in steps {
+                self.combine(combiner, piece / stride, from_lane(run, first + to, stride), from_lane(run, first + from, stride));
+            }
+        }
+        for reach in [4, 8, 16].into_iter().filter(|&reach| reach < cluster.min(width)) {
+            for first in (reach..width).step_by(2 * usize::from(reach)) {
+                self.combine(combiner, reach, from_lane(run, first, 1), from_lane(run, first - 1, 0));
+            }
+        }
+    }
+
+    fn combine(&mut self, combiner: Combiner, count: u8, into: Operand, other: Operand) {
+        let (lanes, [into, other]) = (Lanes::Fixed(count), [into, other].map(|operand| operand.typed(combiner.ty)));
+        if combiner.opcode != Opcode::Mul || combiner.ty == Type::F {
+            self.emit(Op::Alu(combiner.opcode), lanes, &[into], &[into, other]).condition = combiner.condition;
+            return;
+        }
+        // The multiplier takes 32 bits by 16, and cannot stride far enough to read halves of scattered words.
+        let [factor, low, high] = [(); 3].map(|()| self.code.new_operand(Class::PerThread(count.div_ceil(8))));
+        self.emit(Op::Alu(Opcode::Mov), lanes, &[factor], &[other]);
+        self.emit(Op::Alu(Opcode::Mul), lanes, &[low], &[into, factor.part(0, Type::UW)]);
+        self.emit(Op::Alu(Opcode::Mul), lanes, &[high], &[into, factor.part(2, Type::UW)]);
+        self.emit(Op::Alu(Opcode::Shl), lanes, &[high], &[high, Operand::immediate(16)]);
+        self.emit(Op::Alu(Opcode::Add), lanes, &[into], &[low, high]);
+    }
+}

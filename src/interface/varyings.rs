@@ -1,0 +1,147 @@
+//! Gives varyings their places in the vertex record, and among the fragment shader's attributes.
+//!
+//! Stages compiled together pack the components that are read, in order of location within each class. A stage
+//! compiled alone goes by location, so that it agrees with any other.
+
+use std::collections::BTreeMap;
+
+use super::propagate::varying_read;
+use super::{Placed, Refusal};
+use crate::artifact::{AttributeDetail, Reflection, Sbe};
+use crate::ssa::{Function, Interpolation, Kind, Location, Output, System, Value, Varying};
+use crate::{Optimization, Options, Stage};
+
+/// The first of the two slots that hold clip and cull distances.
+const DISTANCE_SLOT: u16 = 2;
+const MAX_ATTRIBUTES: u16 = 32;
+/// The most attributes that can each name their own slot.
+const MAX_SWIZZLED: usize = 16;
+
+/// Varyings share a slot only if they are of one class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum PackingClass {
+    Interpolated(Interpolation),
+    /// Read only through `interpolateAtSample` or `interpolateAtOffset`.
+    Elsewhere,
+    Flat,
+}
+
+impl PackingClass {
+    /// The class of an instruction that reads a varying.
+    pub fn of(function: &Function, read: Value) -> Self {
+        match function.operands(read).first().map(|&weight| function.kind(weight)) {
+            None => Self::Flat,
+            Some(Kind::System(System::Barycentric(how, _))) => Self::Interpolated(how),
+            Some(_) => Self::Elsewhere,
+        }
+    }
+}
+
+/// Where varyings lie.
+#[derive(Default)]
+pub struct Varyings {
+    /// The dword of each component, if they are packed.
+    packed: Option<BTreeMap<Location, u16>>,
+    /// The slot that each of the fragment shader's attributes holds.
+    attribute_slots: Vec<u16>,
+    point_coord_attribute: u16,
+    /// How the slots become attributes.
+    pub sbe: Sbe,
+}
+
+impl Varyings {
+    pub(super) fn place(stages: &[Placed], options: &Options) -> Result<Self, Refusal> {
+        let stage = |wanted| stages.iter().find(|stage| stage.function.stage == wanted);
+        let Some(fragment) = stage(Stage::Fragment) else { return Ok(Self::default()) };
+        let mut classes = BTreeMap::new();
+        for (value, varying) in fragment.kinds().filter_map(|(value, kind)| Some((value, varying_read(kind)?))) {
+            let class = PackingClass::of(&fragment.function, value);
+            classes.entry(varying).and_modify(|least: &mut PackingClass| *least = class.min(*least)).or_insert(class);
+        }
+        let packed = stage(Stage::Vertex).map(|vertex| {
+            let is_distance = |(_, kind)| matches!(kind, Kind::Output(Output::Varying(Varying::Distance(_))));
+            let has_distances = vertex.kinds().any(is_distance) || classes.keys().any(|read| matches!(read, Varying::Distance(_)));
+            pack(&classes, DISTANCE_SLOT + if has_distances { 2 } else { 0 }, options.enables(Optimization::VaryingPacking))
+        });
+        let mut this = Self { packed, ..Self::default() };
+        this.choose_attributes(&classes)?;
+        Ok(this)
+    }
+
+    /// The dword of the vertex record that holds a component.
+    pub fn dword(&self, varying: Varying) -> Option<u16> {
+        match (varying, &self.packed) {
+            (Varying::Generic(location), Some(packed)) => packed.get(&location).copied(),
+            (Varying::Generic(location), None) => Some((DISTANCE_SLOT + 2) * 4 + location.0),
+            (Varying::Distance(index), _) => Some(DISTANCE_SLOT * 4 + u16::from(index)),
+            (Varying::PointCoord(_) | Varying::PrimitiveId, _) => None,
+        }
+    }
+
+    /// Four times the attribute that holds a component which the fragment shader reads, plus its place there.
+    pub fn attribute_component(&self, varying: Varying) -> u16 {
+        match (varying, self.dword(varying)) {
+            (_, Some(dword)) => self.attribute_slots.partition_point(|&slot| slot < dword / 4) as u16 * 4 + dword % 4,
+            (Varying::PointCoord(component), _) => self.point_coord_attribute * 4 + u16::from(component),
+            _ => u16::from(self.sbe.primitive_id_override_attribute_select.unwrap_or(0)) * 4,
+        }
+    }
+
+    pub(super) fn reflect(&self, reflection: &mut Reflection) {
+        for dword in reflection.varyings.iter_mut().flat_map(|varying| &mut varying.vue_dwords) {
+            *dword = dword.and_then(|location| self.dword(Varying::Generic(Location(location))));
+        }
+    }
+
+    fn choose_attributes(&mut self, classes: &BTreeMap<Varying, PackingClass>) -> Result<(), Refusal> {
+        let mut slots: Vec<u16> = classes.keys().filter_map(|&varying| Some(self.dword(varying)? / 4)).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        let first = slots.first().map_or(DISTANCE_SLOT, |slot| slot & !1);
+        let end = slots.last().map_or(first + 1, |slot| slot + 1);
+        let reads_point_coord = classes.keys().any(|varying| matches!(varying, Varying::PointCoord(_)));
+        let reads_primitive_id = classes.contains_key(&Varying::PrimitiveId);
+        let supplied = u16::from(reads_point_coord) + u16::from(reads_primitive_id);
+        if slots.len() > MAX_SWIZZLED {
+            slots = (first..end).collect();
+        }
+        let count = slots.len() as u16 + supplied;
+        if count.max(end - first) > MAX_ATTRIBUTES {
+            return Err(Refusal::new(format!("the fragment shader's inputs span more than {MAX_ATTRIBUTES} vectors")));
+        }
+        let detail = |attribute: usize| {
+            let source_attribute = slots.get(attribute).map_or(0, |slot| (slot - first) as u8);
+            AttributeDetail { source_attribute, ..AttributeDetail::default() }
+        };
+        self.point_coord_attribute = slots.len() as u16;
+        self.sbe = Sbe {
+            number_of_sf_output_attributes: count as u8,
+            vertex_urb_entry_read_offset: (first / 2) as u8,
+            vertex_urb_entry_read_length: (end - first).div_ceil(2) as u8,
+            constant_interpolation_enable: 0,
+            point_sprite_texture_coordinate_enable: u32::from(reads_point_coord).unbounded_shl(slots.len() as u32),
+            primitive_id_override_attribute_select: reads_primitive_id.then(|| count as u8 - 1),
+            attributes: (0..MAX_SWIZZLED.min(count.into())).map(detail).collect(),
+        };
+        self.attribute_slots = slots;
+        for (&varying, _) in classes.iter().filter(|&(_, &class)| class == PackingClass::Flat) {
+            self.sbe.constant_interpolation_enable |= 1 << (self.attribute_component(varying) / 4);
+        }
+        Ok(())
+    }
+}
+
+fn pack(classes: &BTreeMap<Varying, PackingClass>, first_slot: u16, share_slots: bool) -> BTreeMap<Location, u16> {
+    let generic = classes.iter().filter_map(|(&varying, &class)| match varying {
+        Varying::Generic(location) => Some((class, location)),
+        _ => None,
+    });
+    let mut components: Vec<_> = generic.collect();
+    components.sort_unstable();
+    let (mut packed, mut next) = (BTreeMap::new(), first_slot * 4);
+    for run in components.chunk_by(|a, b| a.0 == b.0 && (share_slots || a.1.0 / 4 == b.1.0 / 4)) {
+        packed.extend(run.iter().map(|&(_, location)| location).zip(next..));
+        next += (run.len() as u16).next_multiple_of(4);
+    }
+    packed
+}
