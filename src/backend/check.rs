@@ -1,0 +1,126 @@
+//! Proves an allocation right, knowing nothing of how it was made.
+//!
+//! It follows which register each dword of the file holds, for the lanes that are running and for those that wait
+//! at each open branch or loop. A write reaches the waiting lanes too, since it may ignore the lane mask. Paths
+//! meet by keeping what they agree on, and the sweep repeats until the loops have settled.
+
+use super::allocate::Allocation;
+use super::mir::{Class, Code, Op, Origin, Reg, Simd};
+
+/// What each dword holds: a register, and the piece that it is for.
+#[derive(Clone, PartialEq)]
+struct Contents(Vec<(Reg, u8)>);
+
+const GARBAGE: (Reg, u8) = (Reg::NONE, 0);
+
+/// The contents that some lanes see, or `None` if no lane comes this way.
+type Lanes = Option<Contents>;
+
+fn meet(ours: &mut Lanes, theirs: &Lanes) {
+    match (ours.as_mut(), theirs) {
+        (Some(ours), Some(theirs)) => {
+            ours.0.iter_mut().zip(&theirs.0).filter(|(held, other)| *held != *other).for_each(|(held, _)| *held = GARBAGE);
+        }
+        (None, _) => ours.clone_from(theirs),
+        (_, None) => {}
+    }
+}
+
+/// A source that may not hold its value when it is read.
+#[derive(Debug, PartialEq, Eq)]
+pub struct StaleRead {
+    pub position: usize,
+    pub reg: Reg,
+}
+
+/// Finds the first read that the allocation breaks.
+pub fn check(code: &Code, allocation: &Allocation, simd: Simd) -> Result<(), StaleRead> {
+    let checker = Checker { code, allocation, simd };
+    let mut back_edges = vec![None; code.insts.len()];
+    loop {
+        let before = back_edges.clone();
+        checker.sweep(&mut back_edges)?;
+        if back_edges == before {
+            return Ok(());
+        }
+    }
+}
+
+struct Checker<'a> {
+    code: &'a Code,
+    allocation: &'a Allocation,
+    simd: Simd,
+}
+
+impl Checker<'_> {
+    fn sweep(&self, back_edges: &mut [Lanes]) -> Result<(), StaleRead> {
+        let mut start = Contents(vec![GARBAGE; 1024]);
+        let mut is_read = self.code.table(false);
+        self.code.insts.iter().flat_map(|inst| self.code.uses(inst)).for_each(|source| is_read[source.reg] = true);
+        for reg in self.code.regs().filter(|&reg| is_read[reg] && matches!(self.code.info(reg).origin, Origin::Input(_))) {
+            (0..self.simd.pieces()).for_each(|piece| start.0[self.dwords(reg, piece)].fill(self.name(reg, piece)));
+        }
+        let (mut running, mut waiting, mut loops) = (Some(start), Vec::<Lanes>::new(), Vec::new());
+        for (position, inst) in self.code.insts.iter().enumerate() {
+            for piece in 0..self.simd.pieces() {
+                let sources = self.code.uses(inst).iter().map(|source| source.reg);
+                for reg in sources.filter(|&reg| self.code.info(reg).origin != Origin::Padding) {
+                    // What serves the whole thread is read once if the result does too.
+                    let is_repeated = self.code.defs(inst).iter().all(|result| self.code.class(result.reg).is_per_piece());
+                    let holds = |lanes: &Contents| lanes.0[self.dwords(reg, piece)].iter().all(|&held| held == self.name(reg, piece));
+                    if (piece == 0 || is_repeated) && !running.as_ref().is_none_or(holds) {
+                        return Err(StaleRead { position, reg });
+                    }
+                }
+                for result in self.code.defs(inst) {
+                    let (dwords, name) = (self.dwords(result.reg, piece), self.name(result.reg, piece));
+                    running.iter_mut().for_each(|lanes| lanes.0[dwords.clone()].fill(name));
+                    let seen = waiting.iter_mut().flatten().flat_map(|lanes| &mut lanes.0[dwords.clone()]);
+                    seen.filter(|held| **held != name).for_each(|held| *held = GARBAGE);
+                }
+            }
+            match (inst.op, waiting.last_mut()) {
+                (Op::If, _) => waiting.push(running.clone()),
+                (Op::Else, Some(other_arm)) => std::mem::swap(&mut running, other_arm),
+                (Op::EndIf, _) => meet(&mut running, &waiting.pop().flatten()),
+                (Op::Loop, _) => {
+                    meet(&mut running, &back_edges[position]);
+                    loops.push((position, waiting.len()));
+                    waiting.push(None);
+                }
+                (Op::Break, _) => {
+                    meet(&mut waiting[loops[loops.len() - 1].1], &running);
+                    running = running.filter(|_| !inst.uses().is_empty());
+                }
+                (Op::EndLoop, _) => {
+                    let (start, _) = loops.pop().unwrap_or_default();
+                    meet(&mut back_edges[start], &running);
+                    running = waiting.pop().flatten();
+                    self.run_on(&mut running, start..position);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Lanes that have left a loop wait while the others run all of it again.
+    fn run_on(&self, left: &mut Lanes, body: std::ops::Range<usize>) {
+        let Some(left) = left else { return };
+        for result in self.code.insts[body].iter().flat_map(|inst| self.code.defs(inst)) {
+            for piece in 0..self.simd.pieces() {
+                let seen = left.0[self.dwords(result.reg, piece)].iter_mut();
+                seen.filter(|held| **held != self.name(result.reg, piece)).for_each(|held| *held = GARBAGE);
+            }
+        }
+    }
+
+    fn name(&self, reg: Reg, piece: u8) -> (Reg, u8) {
+        (reg, if self.code.class(reg).is_per_piece() { piece } else { 0 })
+    }
+
+    fn dwords(&self, reg: Reg, piece: u8) -> std::ops::Range<usize> {
+        let (class, first) = (self.code.class(reg), usize::from(self.allocation.addresses[reg][usize::from(piece)] / 4));
+        first..first + if class == Class::Scalar { 1 } else { 8 * usize::from(class.extent(self.simd).0) }
+    }
+}

@@ -1,0 +1,179 @@
+//! When each register is in use, and how full that leaves the register file.
+//!
+//! The hardware runs both arms of a branch one after the other, and a write that ignores the lane mask reaches the
+//! lanes that wait. So a register is held over one unbroken stretch of the code, and through all of any loop that
+//! it enters or leaves.
+
+use std::ops::{Add, AddAssign, Sub, SubAssign};
+
+use super::mir::{Class, Code, Op, Origin, Reg, RegTable, Simd};
+
+/// The positions of the first and last instructions that need a register.
+#[derive(Clone, Copy, Debug)]
+pub struct Interval {
+    pub start: u32,
+    pub end: u32,
+    /// Whether the last of them writes it, so that its other results cannot have the same place.
+    pub ends_written: bool,
+}
+
+impl Interval {
+    const UNUSED: Self = Self { start: u32::MAX, end: 0, ends_written: false };
+
+    /// Whether any instruction names the register.
+    pub fn is_used(self) -> bool {
+        self.start <= self.end
+    }
+
+    /// The first position after which the register is free.
+    pub fn release(self) -> u32 {
+        self.end + u32::from(self.ends_written)
+    }
+}
+
+/// The positions of a loop's markers.
+#[derive(Clone, Copy)]
+pub struct Loop {
+    pub start: u32,
+    pub end: u32,
+    parent: Option<usize>,
+}
+
+/// The loops of some code, in the order in which they start.
+pub struct Loops(Vec<Loop>);
+
+impl Loops {
+    pub fn of(code: &Code) -> Self {
+        let (mut loops, mut open) = (Vec::<Loop>::new(), None);
+        for (position, inst) in (0..).zip(&code.insts) {
+            match (inst.op, open) {
+                (Op::Loop, parent) => {
+                    open = Some(loops.len());
+                    loops.push(Loop { start: position, end: position, parent });
+                }
+                (Op::EndLoop, Some(innermost)) => (loops[innermost].end, open) = (position, loops[innermost].parent),
+                _ => {}
+            }
+        }
+        Self(loops)
+    }
+
+    /// The loops that hold a position, from the innermost outwards.
+    pub fn around(&self, position: u32) -> impl Iterator<Item = Loop> {
+        let latest = self.0.partition_point(|body| body.start < position).checked_sub(1);
+        std::iter::successors(latest, |&index| self.0[index].parent)
+            .map(|index| self.0[index])
+            .filter(move |body| position <= body.end)
+    }
+}
+
+/// The interval of each register.
+pub fn intervals(code: &Code) -> RegTable<Interval> {
+    let mut intervals = code.table(Interval::UNUSED);
+    let mut has_loops = false;
+    for (position, inst) in (0..).zip(&code.insts) {
+        has_loops |= matches!(inst.op, Op::Loop);
+        for source in code.uses(inst) {
+            let interval = &mut intervals[source.reg];
+            if !interval.is_used() {
+                interval.start = if code.info(source.reg).origin == Origin::Padding { position - 1 } else { 0 };
+            }
+            (interval.end, interval.ends_written) = (position, false);
+        }
+        for result in code.defs(inst) {
+            let interval = &mut intervals[result.reg];
+            *interval = Interval { start: interval.start.min(position), end: position, ends_written: true };
+        }
+    }
+    intervals[Reg::NONE] = Interval::UNUSED;
+    if has_loops {
+        let loops = Loops::of(code);
+        for reg in code.regs() {
+            let Interval { start, end, .. } = intervals[reg];
+            if let Some(entered) = loops.around(end).take_while(|body| start < body.start).last() {
+                (intervals[reg].end, intervals[reg].ends_written) = (entered.end, false);
+            }
+            if let Some(left) = loops.around(start).take_while(|body| body.end < end).last() {
+                intervals[reg].start = left.start;
+            }
+        }
+    }
+    intervals
+}
+
+/// How much of the registers and flags some values take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Load {
+    /// Dwords of the general registers.
+    pub dwords: i32,
+    /// Flags, each as wide as the thread.
+    pub flags: i32,
+}
+
+impl Load {
+    /// What one register takes.
+    pub fn of(code: &Code, reg: Reg, simd: Simd) -> Self {
+        let class = code.class(reg);
+        Self { dwords: class.pressure(simd), flags: i32::from(class == Class::Flag && reg != Reg::DEAD_PIXELS) }
+    }
+
+    /// The greater of each figure.
+    pub fn max(self, other: Self) -> Self {
+        Self { dwords: self.dwords.max(other.dwords), flags: self.flags.max(other.flags) }
+    }
+
+    /// The general registers, rounded up.
+    pub fn registers(self) -> u32 {
+        self.dwords.cast_unsigned().div_ceil(8)
+    }
+}
+
+impl Add for Load {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { dwords: self.dwords + other.dwords, flags: self.flags + other.flags }
+    }
+}
+
+impl Sub for Load {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { dwords: self.dwords - other.dwords, flags: self.flags - other.flags }
+    }
+}
+
+impl AddAssign for Load {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Load {
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+/// What is held just after each instruction.
+pub fn pressure(code: &Code, intervals: &RegTable<Interval>, simd: Simd) -> Vec<Load> {
+    let mut profile = vec![Load::default(); code.insts.len() + 1];
+    for reg in code.regs().filter(|&reg| intervals[reg].is_used()) {
+        let load = Load::of(code, reg, simd);
+        profile[intervals[reg].start as usize] += load;
+        profile[intervals[reg].release() as usize] -= load;
+    }
+    profile.pop();
+    let mut held = Load::default();
+    for change in &mut profile {
+        held += *change;
+        *change = held;
+    }
+    profile
+}
+
+/// The most that is held at once.
+pub fn peak(profile: &[Load]) -> Load {
+    profile.iter().copied().fold(Load::default(), Load::max)
+}
