@@ -11,7 +11,7 @@ use crate::isa::{Flag, Opcode};
 
 const NEVER: u32 = u32::MAX;
 /// Where [`Reg::DEAD_PIXELS`] lives.
-const DEAD_PIXELS: Flag = Flag::new(1, 0);
+pub const DEAD_PIXELS: Flag = Flag::new(1, 0);
 
 /// The flags that booleans may have.
 pub fn available(code: &Code, simd: Simd) -> SmallVec<[Flag; 4]> {

@@ -158,7 +158,7 @@ impl Former<'_> {
             };
             let stays = self.groups.homes[operand.reg] == Some((group, offset));
             if !stays && !(is_free(operand.reg) && is_vacant(self.life(operand.reg))) {
-                is_vacant(run.copy_life).then_some(())?;
+                (self.code.class(operand.reg) == Class::Vector && is_vacant(run.copy_life)).then_some(())?;
                 copied |= 1 << bit;
             }
             offset += size;

@@ -28,6 +28,9 @@ pub enum Simd {
 }
 
 impl Simd {
+    /// From narrow to wide.
+    pub const ALL: [Self; 3] = [Self::X8, Self::X16, Self::X32];
+
     /// Lanes in a thread.
     pub fn lanes(self) -> u8 {
         self as u8
@@ -185,6 +188,13 @@ impl Operand {
         }
     }
 
+    /// The type of the word that a `mov` should copy it to, and the source as that should read it.
+    pub fn for_copy(self) -> (Type, Self) {
+        // A float move may flush a denormal, so bits travel as integers unless they need a float's modifier.
+        let source = if self.is_raw() { self.typed(Type::UD) } else { self };
+        (if source.ty.bytes() == 4 { source.ty } else { Type::D }, source)
+    }
+
     /// Whether it is an immediate.
     pub fn is_immediate(self) -> bool {
         self.reg == Reg::NONE && self.pitch == 0
@@ -277,7 +287,7 @@ pub enum Op {
     MultiplyHigh,
     /// \[registers, offset] The word at an offset in bytes, held in 16 bits.
     Indirect,
-    /// Sorts a piece's barycentrics, which arrive interleaved by eights. The third destination is scratch.
+    /// Sorts a piece's barycentrics, which arrive interleaved by eights. The first stays where it is.
     Deinterleave,
     /// Sets [`Reg::DEAD_PIXELS`] from the payload.
     FindHelpers,
@@ -420,9 +430,8 @@ impl Code {
     /// A `mov` of a word, not yet in the code.
     pub fn copy(&mut self, to: Operand, from: Operand, predicate: Option<Operand>, span: Span) -> Inst {
         let lanes = if self.class(to.reg) == Class::Scalar { Lanes::First } else { Lanes::ACTIVE };
-        // A float move may flush a denormal, so bits travel as integers unless they need a float's modifier.
-        let from = if from.is_raw() { from.typed(Type::UD) } else { from };
-        let to = to.typed(if from.ty.bytes() == 4 { from.ty } else { Type::D });
+        let (ty, from) = from.for_copy();
+        let to = to.typed(ty);
         let uses = [from, predicate.unwrap_or(from)];
         self.attach(Inst::new(Op::Alu(Opcode::Mov), lanes, span), &[to], &uses[..1 + usize::from(predicate.is_some())])
     }

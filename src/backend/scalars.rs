@@ -25,19 +25,22 @@ pub fn pack(code: &Code, intervals: &RegTable<Interval>, room: usize) -> Vec<Bun
         return Vec::new();
     }
     scalars.sort_by_key(|&reg| intervals[reg].start);
-    // The destination of a three-source instruction must be on an even dword.
-    let mut needs_even = code.table(false);
-    for inst in code.insts.iter().filter(|inst| matches!(inst.op, Op::Alu(opcode) if opcode.format() == Format::Ternary)) {
-        needs_even[code.defs(inst)[0].reg] = true;
+    let mut places: RegTable<&[u8]> = code.table(&[1, 3, 5, 7, 0, 2, 4, 6]);
+    for inst in &code.insts {
+        match inst.op {
+            Op::Alu(opcode) if opcode.format() == Format::Ternary => places[code.defs(inst)[0].reg] = &[0, 2, 4, 6],
+            // The result must line up with the accumulator.
+            Op::MultiplyHigh => places[code.defs(inst)[0].reg] = &[0],
+            _ => {}
+        }
     }
     let (mut bundles, mut open) = (Vec::<Bundle>::new(), Vec::<usize>::new());
     for reg in scalars {
         let interval = intervals[reg];
         open.retain(|&bundle| bundles[bundle].interval.end >= interval.start);
-        let dwords: &[u8] = if needs_even[reg] { &[0, 2, 4, 6] } else { &[1, 3, 5, 7, 0, 2, 4, 6] };
         let vacancy = |&bundle: &usize| {
             let is_free = |dword: &&u8| bundles[bundle].releases[usize::from(**dword)] <= interval.start;
-            Some((bundle, *dwords.iter().find(is_free)?))
+            Some((bundle, *places[reg].iter().find(is_free)?))
         };
         let shared = (open.len() >= room).then(|| open.iter().filter_map(vacancy).min_by_key(|&(bundle, _)| bundles[bundle].last_written));
         let (index, dword) = shared.flatten().unwrap_or_else(|| {

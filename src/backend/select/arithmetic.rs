@@ -145,7 +145,7 @@ impl Selector<'_, '_> {
         if a.is_immediate() {
             (a, b, predicate) = (b, a, predicate.negated_if(true));
         }
-        let sources = [self.in_register(a), b, predicate];
+        let sources = [a, b, predicate];
         self.compute(value, Opcode::Sel, ty, &sources)
     }
 

@@ -107,8 +107,7 @@ impl Selector<'_, '_> {
                 defs[0]
             }
             _ => {
-                let ones = self.in_register(Operand::immediate(u32::MAX));
-                let sources = [ones, Operand::immediate(0), self.condition(value)];
+                let sources = [Operand::immediate(u32::MAX), Operand::immediate(0), self.condition(value)];
                 self.alu(Opcode::Sel, Lanes::ACTIVE, Type::UD, &sources)
             }
         }
@@ -213,7 +212,7 @@ impl Selector<'_, '_> {
             (a, b, test) = (b, a, mirrored(test));
         }
         let lanes = if a.pitch == 0 && b.pitch == 0 { lanes } else { Lanes::ACTIVE };
-        let sources = [a, b, predicate.unwrap_or(b)];
+        let sources = [self.in_register(a), b, predicate.unwrap_or(b)];
         let sources = &sources[..2 + usize::from(predicate.is_some())];
         self.emit(mir::Op::Alu(Opcode::Cmp), lanes, &[word.typed(ty), flag], sources).condition = Some(test);
     }

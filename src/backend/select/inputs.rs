@@ -25,8 +25,9 @@ impl Selector<'_, '_> {
             if self.simd == Simd::X8 || stage.layout.usage.uses(value) > MOST_UNSORTED_COMPONENTS {
                 let [first, second] = [0, 1].map(|half| Operand::vector(self.input(Input::Weight(barycentric(how), half))));
                 if self.simd != Simd::X8 {
-                    let spare = self.code.new_operand(Class::PerPiece(1));
-                    self.emit(Op::Deinterleave, Lanes::ACTIVE, &[first, second, spare], &[first, second]);
+                    let sorted = self.code.new_operand(Class::Vector);
+                    self.emit(Op::Deinterleave, Lanes::ACTIVE, &[first, sorted], &[first, second]);
+                    self.inputs.insert(Input::Weight(barycentric(how), 1), sorted.reg);
                 }
             }
         }

@@ -37,7 +37,7 @@ impl Selector<'_, '_> {
             _ => unreachable!("the builder writes `{}` out in other operations", op.name()),
         };
         let first = if matches!(op, Op::Shl | Op::UShr) { self.word_or_half(a, ty) } else { self.raw(a, ty) };
-        let mut sources = [self.in_register(first), self.raw(b, ty)];
+        let mut sources = [first, self.raw(b, ty)];
         if matches!(opcode, Opcode::Math(_)) {
             sources[1] = self.in_register(sources[1]);
         }
@@ -106,8 +106,7 @@ impl Selector<'_, '_> {
     fn product(&mut self, value: Value, a: Value, b: Value) -> Operand {
         for (word, half) in [(a, b), (b, a)] {
             if let Some(half) = self.as_half(half) {
-                let word = self.raw(word, Type::D);
-                let sources = [self.in_register(word), half];
+                let sources = [self.raw(word, Type::D), half];
                 return self.compute(value, Opcode::Mul, Type::D, &sources);
             }
         }
@@ -125,7 +124,8 @@ impl Selector<'_, '_> {
     }
 
     fn high_product(&mut self, value: Value, a: Value, b: Value, ty: Type) -> Operand {
-        let sources = [a, b].map(|factor| self.raw(factor, ty));
+        let [a, b] = [a, b].map(|factor| self.raw(factor, ty));
+        let sources = [self.in_register(a), b];
         let is_scalar = self.lanes_for(value, &sources) == Lanes::First;
         let (class, lanes) = if is_scalar { (Class::Scalar, Lanes::First) } else { (Class::Vector, Lanes::Active(8)) };
         let result = self.code.new_operand(class).typed(ty);

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg, Send, Simd};
+use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Origin, REGISTER_BYTES, Reg, Send, Simd};
 use crate::interface::Refusal;
 use crate::isa::message::Message;
 use crate::isa::{Condition, Opcode, Type};
@@ -68,7 +68,10 @@ impl Selector<'_, '_> {
 
     pub(super) fn send_into(&mut self, request: Request<'_>, lanes: Lanes, results: &[Operand]) {
         let Request { message, access, payload, header, addend, skips_dead } = request;
-        let mut uses = Parts::from_slice(payload);
+        let (mut uses, is_narrow) = (Parts::from_slice(payload), lanes == Lanes::Active(8));
+        for place in (0..uses.len()).filter(|_| !is_narrow) {
+            uses[place] = self.whole_registers(uses[place], &uses[..place]);
+        }
         uses.extend(addend);
         if skips_dead && self.context.payload.fragment().is_some() {
             uses.push(Operand::scalar(Reg::DEAD_PIXELS, 0).negated_if(true));
@@ -78,6 +81,16 @@ impl Selector<'_, '_> {
         }
         let parts = payload.len() as u8;
         self.emit(Op::Send(Send { message, header, parts, split: parts, access, narrow_result: None }), lanes, results, &uses);
+    }
+
+    /// A part of a payload in registers of its own, since a message has no regions or modifiers.
+    fn whole_registers(&mut self, part: Operand, earlier: &[Operand]) -> Operand {
+        let is_whole = part.typed(Type::UD) == Operand::vector(part.reg) && part.is_raw();
+        match part {
+            _ if part.is_null() => Operand::vector(self.code.add_reg(Class::Vector, Origin::Padding)),
+            _ if is_whole && earlier.iter().all(|other| other.reg != part.reg) => part,
+            _ => self.copied(part, Class::Vector),
+        }
     }
 
     /// A new header: a copy of `base`, which is another header or an immediate.

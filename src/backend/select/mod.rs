@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Reg, Simd};
 use super::payload::{Input, Payload};
 use crate::interface::{Placed, Pushed, Refusal, Slots, Tables};
-use crate::isa::{Opcode, Type};
+use crate::isa::{Format, Opcode, Type};
 use crate::source::Span;
 use crate::ssa::{self, Block, Facts, Function, Kind, Table, Value};
 
@@ -43,10 +43,19 @@ pub struct Context<'a> {
 pub struct Selection {
     /// The code.
     pub code: Code,
-    /// Whether it serves the other width whose pieces are as wide.
-    pub is_width_independent: bool,
     /// Bytes of scratch that private arrays take.
     pub private_bytes: u32,
+    simd: Simd,
+    scalars: bool,
+    is_width_independent: bool,
+}
+
+impl Selection {
+    /// Whether selecting again, with these arguments, would give the same code.
+    pub fn serves(&self, simd: Simd, scalars: bool) -> bool {
+        let is_alike = self.is_width_independent && simd.piece_lanes() == self.simd.piece_lanes();
+        scalars == self.scalars && (simd == self.simd || is_alike)
+    }
 }
 
 /// Selects instructions. Without `scalars`, uniform values are computed in every lane, so they can be spilled.
@@ -84,7 +93,7 @@ pub fn select(context: &mut Context<'_>, simd: Simd, scalars: bool) -> Result<Se
     selector.finish();
     let Selector { mut code, is_width_independent, private, refusal, .. } = selector;
     code.remove_dead();
-    refusal.map_or(Ok(Selection { code, is_width_independent, private_bytes: private.bytes() }), Err)
+    refusal.map_or(Ok(Selection { code, private_bytes: private.bytes(), simd, scalars, is_width_independent }), Err)
 }
 
 /// What has been computed on demand in the current block, and may be used again in it.
@@ -191,14 +200,17 @@ impl Selector<'_, '_> {
     /// An arithmetic instruction with a new destination: a scalar if it runs in the first lane, or else a vector.
     fn alu(&mut self, opcode: Opcode, lanes: Lanes, ty: Type, sources: &[Operand]) -> Operand {
         let result = self.code.new_operand(if lanes == Lanes::First { Class::Scalar } else { Class::Vector }).typed(ty);
-        self.emit(Op::Alu(opcode), lanes, &[result], sources);
+        // Only the last source of an instruction can be an immediate, and none of `math`.
+        let is_fixed = opcode.format() == Format::Binary || matches!(opcode, Opcode::Math(_));
+        let first = if is_fixed { self.in_register(sources[0]) } else { sources[0] };
+        let place = self.emit(Op::Alu(opcode), lanes, &[result], sources).uses().start;
+        self.code.operands[place] = first;
         result
     }
 
     /// An integer operation, done once if both of its sources are the same in every lane.
     fn integer(&mut self, opcode: Opcode, a: Operand, b: Operand) -> Operand {
         let lanes = if a.pitch == 0 && b.pitch == 0 { Lanes::First } else { Lanes::ACTIVE };
-        let a = self.in_register(a);
         self.alu(opcode, lanes, Type::UD, &[a, b])
     }
 

@@ -1,0 +1,186 @@
+//! Annotates instructions with their waits as they are appended.
+//!
+//! An instruction has room for one distance and one token. A wait that does not fit goes on an instruction just
+//! before it that has room, and only failing that on a `sync`. An out-of-order instruction takes the token of one
+//! that it must wait for anyway, since taking a token waits for its last holder.
+
+use super::hazards::{InFlight, Presence, TOKENS, Touch, Waits};
+use crate::isa::{Distance, Instruction, Opcode, Pipe, Swsb, SyncFunction, Target, Token, TokenUse, set_bits};
+
+/// How many instructions back a wait may be moved.
+const REACH: usize = 6;
+
+/// A kernel in the making.
+pub struct Scoreboard {
+    target: Target,
+    pub output: Vec<Instruction>,
+    pub in_flight: InFlight,
+    /// Whether the lanes that are on are the lowest of the thread, and include the first.
+    pub is_converged: bool,
+    /// The first instruction that is on every path to the next.
+    block_start: usize,
+    /// The instruction that last took each token.
+    holders: [usize; TOKENS],
+    /// The tokens whose holders complete soon after they have read their sources.
+    quick: u32,
+    next_token: u32,
+}
+
+impl Scoreboard {
+    pub fn new(target: Target, capacity: usize) -> Self {
+        let (output, in_flight) = (Vec::with_capacity(capacity), InFlight::default());
+        Self { target, output, in_flight, is_converged: false, block_start: 0, holders: [0; TOKENS], quick: 0, next_token: 0 }
+    }
+
+    /// Notes that the next instruction may be reached by a jump.
+    pub fn start_block(&mut self) {
+        self.block_start = self.output.len();
+    }
+
+    /// Appends an instruction that also has `hidden` uses, and gives its index.
+    pub fn issue(&mut self, mut instruction: Instruction, hidden: Touch) -> usize {
+        let (footprint, is_out_of_order) = (instruction.footprint(self.target), instruction.is_out_of_order(self.target));
+        let own = Touch {
+            reads: footprint.reads.iter().fold(hidden.reads, |reads, range| reads | range.mask()),
+            writes: footprint.writes.mask(),
+            is_out_of_order,
+        };
+        let presence = Presence::of(&instruction, self.is_converged);
+        let all = Touch { writes: own.writes | hidden.writes, is_out_of_order: is_out_of_order || hidden.is_out_of_order, ..own };
+        let mut waits = self.in_flight.waits(&all, presence);
+        if instruction.ends_thread() {
+            // Workaround 14013672992.
+            waits.distance = Some(1);
+        }
+        let token = self.own_token(&instruction, &mut waits);
+        if waits.unmasked_distance.is_some() || waits.destinations | waits.sources != 0 {
+            self.wait_earlier(&mut waits, presence);
+        }
+        instruction.swsb = self.wait(waits.distance, token, presence);
+        match instruction.token_set().map(usize::from) {
+            Some(token) => {
+                self.in_flight.issue_with_token(token, &own, presence);
+                self.holders[token] = self.output.len();
+                self.quick = self.quick & !(1 << token) | u32::from(!instruction.opcode.is_send()) << token;
+            }
+            None if instruction.pipe(self.target).is_some() => self.in_flight.issue_in_order(&own, presence),
+            None => {}
+        }
+        self.output.push(instruction);
+        self.output.len() - 1
+    }
+
+    /// Appends a wait for every out-of-order instruction.
+    pub fn drain_tokens(&mut self) {
+        self.sync(Instruction::sync(SyncFunction::AllWr), None, self.in_flight.busy, TokenUse::Destination);
+    }
+
+    /// Chooses what the instruction itself does with a token, and takes that off `waits`.
+    fn own_token(&mut self, instruction: &Instruction, waits: &mut Waits) -> Option<Token> {
+        let latest = |tokens: u32| set_bits(tokens & !waits.unmasked_tokens).max_by_key(|&token| self.holders[token]);
+        let completes = waits.destinations | (waits.sources & self.quick);
+        let (token, usage) = if instruction.is_out_of_order(self.target) {
+            (latest(completes).or_else(|| (!instruction.ends_thread()).then(|| self.free_token()))?, TokenUse::Set)
+        } else if waits.distance.is_some() || waits.destinations & !waits.unmasked_tokens != 0 {
+            (latest(completes)?, TokenUse::Destination)
+        } else {
+            (latest(waits.sources)?, TokenUse::Source)
+        };
+        let settled = 1 << token & !waits.unmasked_tokens;
+        (waits.destinations, waits.sources) = (waits.destinations & !settled, waits.sources & !settled);
+        Some(Token { id: token as u8, usage })
+    }
+
+    /// The tokens go round, passing over those in use unless all are.
+    fn free_token(&mut self) -> usize {
+        let free = (!self.in_flight.busy as u16).rotate_right(self.next_token);
+        let token = (self.next_token + free.trailing_zeros()) % TOKENS as u32;
+        self.next_token = (token + 1) % TOKENS as u32;
+        token as usize
+    }
+
+    /// Places the waits for which the instruction has no room.
+    fn wait_earlier(&mut self, waits: &mut Waits, user: Presence) {
+        waits.unmasked_distance = waits.unmasked_distance.filter(|&distance| !self.lift_distance(distance));
+        for (tokens, usage) in [(&mut waits.destinations, TokenUse::Destination), (&mut waits.sources, TokenUse::Source)] {
+            for token in set_bits(*tokens) {
+                let needs_no_mask = waits.unmasked_tokens >> token & 1 != 0;
+                *tokens &= !(u32::from(self.lift_token(token, usage, user, needs_no_mask)) << token);
+            }
+        }
+        let Waits { mut unmasked_distance, mut destinations, mut sources, .. } = *waits;
+        if destinations != 0 || unmasked_distance.is_some() {
+            (destinations, sources) = (destinations | (sources & self.quick), sources & !self.quick);
+        }
+        let lists = [(destinations, SyncFunction::AllWr, TokenUse::Destination), (sources, SyncFunction::AllRd, TokenUse::Source)];
+        for (tokens, function, usage) in lists.into_iter().filter(|&(tokens, ..)| tokens != 0) {
+            let distance = unmasked_distance.take();
+            if tokens.count_ones() == 1 && (distance.is_none() || usage == TokenUse::Destination) {
+                self.sync_nop(distance, Some(Token { id: tokens.trailing_zeros() as u8, usage }));
+            } else {
+                self.sync(Instruction::sync_tokens(function, tokens), distance, tokens, usage);
+            }
+        }
+        if unmasked_distance.is_some() {
+            self.sync_nop(unmasked_distance, None);
+        }
+    }
+
+    /// The latest instructions that could take a wait. One that moved above a message would delay it.
+    fn carriers(&self) -> impl Iterator<Item = usize> {
+        let latest = (self.block_start..self.output.len()).rev().take(REACH);
+        latest.take_while(|&index| !self.output[index].opcode.is_send())
+    }
+
+    fn lift_token(&mut self, token: usize, usage: TokenUse, user: Presence, needs_no_mask: bool) -> bool {
+        let usage_on = |carrier: &Instruction| match carrier.swsb.distance {
+            None => Some(usage),
+            Some(_) => (usage == TokenUse::Destination || self.quick >> token & 1 != 0).then_some(TokenUse::Destination),
+        };
+        let found = self.carriers().take_while(|&index| index > self.holders[token]).find_map(|index| {
+            let carrier = &self.output[index];
+            let presence = Presence::of(carrier, self.is_converged);
+            let suits = carrier.swsb.token.is_none() && presence.accompanies(user) && (presence.unmasked || !needs_no_mask);
+            Some((index, presence, usage_on(carrier).filter(|_| suits)?))
+        });
+        let Some((index, presence, usage)) = found else { return false };
+        self.output[index].swsb.token = Some(Token { id: token as u8, usage });
+        self.in_flight.wait_for_token(token, usage, presence);
+        true
+    }
+
+    fn lift_distance(&mut self, distance: u8) -> bool {
+        let counted = self.carriers().filter(|&index| self.output[index].pipe(self.target).is_some());
+        let found = (1..distance).zip(counted).find(|&(_, index)| {
+            let carrier = &self.output[index];
+            carrier.no_mask && carrier.swsb.token.is_none_or(|token| token.usage == TokenUse::Destination)
+        });
+        let Some((back, index)) = found else { return false };
+        let (carrier, limit) = (&mut self.output[index], self.target.hardware().max_distance);
+        let count = carrier.swsb.distance.map_or(limit, |distance| distance.count).min(distance - back);
+        carrier.swsb = carrier.swsb.and_distance(count);
+        self.in_flight.wait_for_distance(distance, Presence::of(carrier, false));
+        true
+    }
+
+    fn sync_nop(&mut self, distance: Option<u8>, token: Option<Token>) {
+        let sync = Instruction::bare(Opcode::Sync(SyncFunction::Nop), 1).unmasked();
+        let swsb = self.wait(distance, token, Presence::of(&sync, false));
+        self.output.push(sync.with_swsb(swsb));
+    }
+
+    fn sync(&mut self, sync: Instruction, distance: Option<u8>, tokens: u32, usage: TokenUse) {
+        let presence = Presence::of(&sync, false);
+        set_bits(tokens).for_each(|token| self.in_flight.wait_for_token(token, usage, presence));
+        let swsb = self.wait(distance, None, presence);
+        self.output.push(sync.with_swsb(swsb));
+    }
+
+    /// Records an annotation's effect, and gives the annotation.
+    fn wait(&mut self, distance: Option<u8>, token: Option<Token>, waiter: Presence) -> Swsb {
+        let count = distance.map(|distance| distance.min(self.target.hardware().max_distance));
+        count.into_iter().for_each(|count| self.in_flight.wait_for_distance(count, waiter));
+        token.into_iter().for_each(|token| self.in_flight.wait_for_token(token.id.into(), token.usage, waiter));
+        Swsb { distance: count.map(|count| Distance { pipe: Pipe::Implied, count }), token }
+    }
+}

@@ -1,0 +1,109 @@
+//! Messages.
+
+use super::{Emitter, Slice, flag, predicate};
+use crate::backend::mir::{Access, Class, Inst, Lanes, Operand, REGISTER_BYTES, Send, Simd};
+use crate::isa::message::{DataMessage, DataOp, Direction, Lengths, Message, Surface};
+use crate::isa::{self, Detail, Instruction, Opcode, Options, Predicate, PredicateGroup, Register, Type};
+
+/// The first of some general registers, and their number.
+type Run = (u8, u8);
+
+const EMPTY: Run = (0, 0);
+
+impl Emitter<'_> {
+    pub(super) fn send(&mut self, inst: &Inst, send: Send) {
+        let (test, sources) = self.code.split_flag(self.code.uses(inst));
+        let (parts, addend) = sources.split_at(send.parts.into());
+        let results = self.code.defs(inst);
+        for slice in self.slices(inst.lanes, 16) {
+            let runs = match send.narrow_result {
+                Some(length) => self.gather(slice, parts.split_at(send.header.into()), results[0], length),
+                None => [&parts[..send.split.into()], &parts[send.split.into()..], results].map(|run| self.run(run, slice)),
+            };
+            let mut instruction = message(slice, for_lanes(send.message, slice), send.header, runs);
+            if let Some(test) = test {
+                let group = if matches!(inst.lanes, Lanes::Fixed(_)) { self.any_lane() } else { PredicateGroup::Lane };
+                instruction = instruction.predicated(Predicate { group, ..predicate(test) }, flag(test));
+            }
+            if let (Some(&addend), Detail::Send(fields)) = (addend.first(), &mut instruction.detail) {
+                let (once, descriptor) = (Slice::unmasked(1), isa::Operand::register(Register::Address, Type::UD));
+                let terms = [self.operand(addend.typed(Type::UD), once), isa::Operand::ud(fields.descriptor.bits)];
+                self.issue(once.instruction(Opcode::Add, descriptor, &terms));
+                fields.descriptor_in_a0 = true;
+                instruction.options |= Options::SERIALIZE;
+            }
+            if send.access == Access::Ends && (slice.unmasked || slice.first + slice.count == self.simd.lanes()) {
+                self.clear_accumulator();
+                instruction.options |= Options::END_OF_THREAD;
+            }
+            self.issue(instruction);
+        }
+    }
+
+    pub(super) fn scratch(&mut self, inst: &Inst, direction: Direction, slot: u16) {
+        let (uses, registers) = (self.code.uses(inst), Class::Vector.extent(self.simd).0);
+        for slice in self.slices(Lanes::ACTIVE, 16) {
+            let op = DataOp::Scratch { direction, registers, offset: slot + u16::from(slice.piece() * registers) };
+            let runs = [&uses[..1], &uses[1..], self.code.defs(inst)].map(|run| self.run(run, slice));
+            self.issue(message(slice, Message::Data(DataMessage { op, surface: Surface::STATELESS }), true, runs));
+        }
+    }
+
+    /// The registers of operands that the allocator has put side by side.
+    fn run(&self, operands: &[Operand], slice: Slice) -> Run {
+        let Some(first) = operands.first() else { return EMPTY };
+        let register = |operand: &Operand| (self.allocation.addresses[operand.reg][usize::from(slice.piece())] / REGISTER_BYTES as u16) as u8;
+        let end = operands.iter().fold(register(first), |next, operand| {
+            debug_assert_eq!(register(operand), next, "a run has a gap");
+            next + self.code.class(operand.reg).extent(self.simd).0
+        });
+        (register(first), end - register(first))
+    }
+
+    /// Copies eight lanes of each part to their half of `room`, where the result will also arrive.
+    fn gather(&mut self, slice: Slice, (header, parts): (&[Operand], &[Operand]), room: Operand, result_length: u8) -> [Run; 3] {
+        let (start, length) = self.run(&[room], slice);
+        let first = start + slice.first % 16 / 8 * length / 2;
+        for (register, &part) in (first..).zip(parts) {
+            let (ty, part) = part.for_copy();
+            self.issue(slice.instruction(Opcode::Mov, isa::Operand::grf(register, ty), &[self.operand(part, slice)]));
+        }
+        let (gathered, result) = ((first, parts.len() as u8), (first, result_length));
+        if header.is_empty() { [gathered, EMPTY, result] } else { [self.run(header, slice), gathered, result] }
+    }
+
+    fn any_lane(&self) -> PredicateGroup {
+        match self.simd {
+            Simd::X8 => PredicateGroup::Any8H,
+            Simd::X16 => PredicateGroup::Any16H,
+            Simd::X32 => PredicateGroup::Any32H,
+        }
+    }
+
+    /// Workaround 14010017096.
+    fn clear_accumulator(&mut self) {
+        if self.has_used_accumulator {
+            self.issue(Slice::unmasked(16).instruction(Opcode::Mov, isa::Operand::accumulator(0, Type::F), &[isa::Operand::f(0.0)]));
+        }
+    }
+}
+
+fn message(slice: Slice, message: Message, header: bool, [payload, second, result]: [Run; 3]) -> Instruction {
+    let descriptor = message.encode(Lengths { header, payload: payload.1, second_payload: second.1, result: result.1 });
+    let named = |(first, length): Run| (length > 0).then_some(first);
+    let send = slice.apply(Instruction::send(slice.count, named(result), [named(payload), named(second)], descriptor));
+    if matches!(message, Message::RenderTargetWrite(_)) { Instruction { opcode: Opcode::Sendc, ..send } } else { send }
+}
+
+/// Some messages name the lanes that they serve.
+fn for_lanes(mut message: Message, slice: Slice) -> Message {
+    match &mut message {
+        Message::RenderTargetWrite(write) => write.upper_lanes = slice.piece() == 1,
+        Message::Interpolator(request) => request.upper_lanes = slice.piece() == 1,
+        Message::Data(DataMessage { op: DataOp::Typed { high_lanes, .. } | DataOp::TypedAtomic { high_lanes, .. }, .. }) => {
+            *high_lanes = slice.first % 16 == 8;
+        }
+        _ => {}
+    }
+    message
+}

@@ -1,0 +1,43 @@
+//! Explains a kernel: where each instruction comes from, where pressure peaks, and any rule that it breaks.
+
+use super::allocate::Allocation;
+use super::emit::Emitted;
+use super::intervals::{intervals, pressure};
+use super::mir::{Class, Code, Origin, Simd};
+use crate::artifact::{DebugInfo, LiveValue, PressurePeak, SourceLine};
+use crate::isa::{self, Instruction, Target};
+use crate::source::{SourceMap, Span};
+
+pub fn debug_info(code: &Code, allocation: &Allocation, emitted: &Emitted, sources: &SourceMap) -> DebugInfo {
+    let starts = std::iter::once(0).chain(emitted.ends.iter().copied());
+    let counts = emitted.ends.iter().zip(starts).map(|(end, start)| (end - start) as usize);
+    let each = code.insts.iter().zip(counts).enumerate().flat_map(|(position, (inst, count))| {
+        std::iter::repeat_n((sources.location(sources.call_site(inst.span)), allocation.live_after(position)), count)
+    });
+    each.collect()
+}
+
+/// What is live where the code needs the most registers at this width.
+pub fn pressure_peak(code: &Code, simd: Simd, sources: &SourceMap) -> PressurePeak {
+    let line = |span: Span| sources.location(sources.call_site(span)).map(SourceLine::from);
+    let intervals = intervals(code);
+    let profile = pressure(code, &intervals, simd);
+    let (position, held) = (0..).zip(profile).max_by_key(|&(_, held)| held.dwords).unwrap_or_default();
+    let live = code.regs().filter(|&reg| {
+        code.class(reg) != Class::Flag && (intervals[reg].start..intervals[reg].release()).contains(&position)
+    });
+    let describe = |reg| LiveValue {
+        variable: None,
+        line: line(code.insts[intervals[reg].start as usize].span).filter(|_| code.info(reg).origin == Origin::Computed),
+        bytes: 4 * code.class(reg).pressure(simd).cast_unsigned(),
+    };
+    PressurePeak { simd: simd.lanes(), registers: held.registers(), line: line(code.insts[position as usize].span), live: live.map(describe).collect() }
+}
+
+/// Panics, with the code that leads up to the fault, if a kernel breaks one of the hardware's rules.
+pub fn assert_valid(target: Target, kernel: &[Instruction]) {
+    if let Some(violation) = isa::validate(target, kernel).first() {
+        let context = &kernel[violation.index.saturating_sub(11)..=violation.index];
+        panic!("instruction {}: {violation}\n{}", violation.index, isa::Listing::new(target, context));
+    }
+}
