@@ -125,7 +125,7 @@ impl Payload {
     /// The first register after the fixed payload.
     pub fn dispatch_start(&self, simd: Simd) -> u32 {
         match &self.launch {
-            Launch::Vertex(_) => 2,
+            Launch::Vertex(_) | Launch::TessControl(_) | Launch::TessEval(_) | Launch::Geometry(_) => 2,
             Launch::Fragment(launch) => 1 + u32::from(simd.pieces()) * (1 + lane_data(launch, simd, None)),
             Launch::Compute(ComputeLaunch { per_thread_data: own, .. }) => {
                 1 + u32::from(own.local_id_axes * simd.pieces()) + u32::from(own.thread_index)
@@ -138,7 +138,7 @@ impl Payload {
         let inputs = match &self.launch {
             Launch::Vertex(launch) => 8 * u32::from(launch.vertex_urb_entry_read_length),
             Launch::Fragment(launch) => 2 * u32::from(launch.sbe.number_of_sf_output_attributes),
-            Launch::Compute(_) => 0,
+            _ => 0,
         };
         self.dispatch_start(simd) + self.push_units + inputs
     }
@@ -167,7 +167,7 @@ impl Payload {
     pub fn launch(&self, simd: Simd) -> Launch {
         let mut launch = self.launch.clone();
         match &mut launch {
-            Launch::Vertex(_) => {}
+            Launch::Vertex(_) | Launch::TessControl(_) | Launch::TessEval(_) | Launch::Geometry(_) => {}
             Launch::Fragment(launch) => launch.ps.push_constant_enable = self.push_units > 0,
             Launch::Compute(launch) => {
                 let (invocations, lanes) = (launch.local_size.iter().product::<u32>(), u32::from(simd.lanes()));
@@ -224,16 +224,16 @@ fn vertex_launch(stage: &Placed, varyings: &Varyings, attributes: &mut Vec<Locat
         attributes.extend(attribute_location(kind));
         launch.accesses_uav |= writes_memory(kind);
         match kind {
-            Kind::Output(Output::PointSize) => launch.point_width_from_vertex = true,
-            Kind::Output(Output::Layer) => launch.writes_layer = true,
-            Kind::Output(Output::ViewportIndex) => launch.writes_viewport_index = true,
+            Kind::Output(Output::PointSize) => launch.outputs.point_width_from_vertex = true,
+            Kind::Output(Output::Layer) => launch.outputs.writes_layer = true,
+            Kind::Output(Output::ViewportIndex) => launch.outputs.writes_viewport_index = true,
             Kind::Output(Output::Varying(varying)) => {
                 record_dwords = record_dwords.max(varyings.dword(varying).map_or(0, |dword| dword + 1));
                 match varying {
                     crate::ssa::Varying::Distance(index) if index < distances.clip => {
-                        launch.user_clip_distance_clip_test_enable_bitmask |= 1 << index;
+                        launch.outputs.user_clip_distance_clip_test_enable_bitmask |= 1 << index;
                     }
-                    crate::ssa::Varying::Distance(index) => launch.user_clip_distance_cull_test_enable_bitmask |= 1 << index,
+                    crate::ssa::Varying::Distance(index) => launch.outputs.user_clip_distance_cull_test_enable_bitmask |= 1 << index,
                     _ => {}
                 }
             }
@@ -248,11 +248,11 @@ fn vertex_launch(stage: &Placed, varyings: &Varyings, attributes: &mut Vec<Locat
     for element in attributes.chunk_by(|a, b| a.0 / 4 == b.0 / 4) {
         let component_enables = element.iter().fold(0, |enables, location| enables | 1 << (location.0 % 4));
         let location = (element[0].0 < IDS).then(|| u32::from(element[0].0 / 4));
-        launch.vertex_elements.push(VertexElement { location, component_enables });
+        launch.vertex_elements.push(VertexElement { location, upper_half: false, component_enables });
     }
     // The hardware wants at least one component.
     if attributes.is_empty() {
-        launch.vertex_elements.push(VertexElement { location: None, component_enables: 1 });
+        launch.vertex_elements.push(VertexElement { location: None, upper_half: false, component_enables: 1 });
     }
     let element_offset = launch.vertex_elements.len() as u8 - 1;
     [launch.vertex_id, launch.instance_id] = [2, 3].map(|component_number| {

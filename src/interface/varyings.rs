@@ -119,6 +119,7 @@ impl Varyings {
             vertex_urb_entry_read_offset: (first / 2) as u8,
             vertex_urb_entry_read_length: (end - first).div_ceil(2) as u8,
             constant_interpolation_enable: 0,
+            shade_model_attributes: 0,
             point_sprite_texture_coordinate_enable: u32::from(reads_point_coord).unbounded_shl(slots.len() as u32),
             primitive_id_override_attribute_select: reads_primitive_id.then(|| count as u8 - 1),
             attributes: (0..MAX_SWIZZLED.min(count.into())).map(detail).collect(),
