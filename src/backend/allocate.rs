@@ -79,13 +79,21 @@ enum Owner {
 }
 
 /// Places every register, or fails if there is no room.
-pub fn allocate(code: &Code, groups: &Groups, simd: Simd, payload: &Payload, hardware: &Hardware) -> Option<Allocation> {
+pub fn allocate(
+    code: &Code,
+    groups: &Groups,
+    simd: Simd,
+    payload: &Payload,
+    hardware: &Hardware,
+) -> Option<Allocation> {
     let intervals = intervals::intervals(code);
     let whole = intervals::peak(&intervals::pressure(code, &intervals, simd)).registers();
     let bundles = scalars::pack(code, &intervals, hardware.grf_count.saturating_sub(whole + SLACK) as usize);
     let mut allocator = Allocator { code, simd, hardware, bundles, parts: Vec::new(), items: Vec::new() };
     let pinned = allocator.collect(groups, &intervals, payload);
-    [Strategy::Rotating, Strategy::LargestFirst, Strategy::InOrder].into_iter().find_map(|strategy| allocator.attempt(strategy, &pinned))
+    [Strategy::Rotating, Strategy::LargestFirst, Strategy::InOrder]
+        .into_iter()
+        .find_map(|strategy| allocator.attempt(strategy, &pinned))
 }
 
 struct Allocator<'a> {
@@ -112,9 +120,11 @@ impl Allocator<'_> {
             size: code.class(reg).extent(simd).0.into(),
             class: code.class(reg),
             interval: intervals[reg],
-            is_final: intervals[reg].end as usize == code.insts.len() - 1 && sent_last.iter().any(|sent| sent.reg == reg),
+            is_final: intervals[reg].end as usize == code.insts.len() - 1
+                && sent_last.iter().any(|sent| sent.reg == reg),
         };
-        let mut pinned: Vec<_> = groups.members[0].iter().map(|member| (part(member.reg, 0), [member.offset as u32; 2])).collect();
+        let mut pinned: Vec<_> =
+            groups.members[0].iter().map(|member| (part(member.reg, 0), [member.offset as u32; 2])).collect();
         for members in &groups.members[1..] {
             let least = members.iter().map(|member| member.offset).min().unwrap_or(0);
             self.add_item(members.iter().map(|member| part(member.reg, member.offset - least)));
@@ -125,7 +135,10 @@ impl Allocator<'_> {
                 (_, Origin::Input(input)) => {
                     // It may be on an odd register, where a result must not overlap it by half.
                     let interval = Interval { ends_written: true, ..intervals[reg] };
-                    pinned.push((Part { interval, ..part(reg, 0) }, [0, 1].map(|piece| payload.register(input, simd, piece))));
+                    pinned.push((
+                        Part { interval, ..part(reg, 0) },
+                        [0, 1].map(|piece| payload.register(input, simd, piece)),
+                    ));
                 }
                 _ => self.add_item([part(reg, 0)]),
             }
@@ -140,7 +153,8 @@ impl Allocator<'_> {
     fn add_item(&mut self, parts: impl IntoIterator<Item = Part>) {
         let first = self.parts.len();
         self.parts.extend(parts);
-        let mut item = Item { parts: first..self.parts.len(), start: u32::MAX, area: 0, is_long: false, is_final: false };
+        let mut item =
+            Item { parts: first..self.parts.len(), start: u32::MAX, area: 0, is_long: false, is_final: false };
         for Part { interval, size, is_final, .. } in &self.parts[first..] {
             item.start = item.start.min(interval.start);
             item.area += size * (interval.end + 1 - interval.start);
@@ -161,7 +175,9 @@ impl Allocator<'_> {
             }
         }
         match strategy {
-            Strategy::Rotating => self.items.sort_unstable_by_key(|item| (!item.is_final, !item.is_long, item.parts.len() == 1, item.start, item.parts.start)),
+            Strategy::Rotating => self.items.sort_unstable_by_key(|item| {
+                (!item.is_final, !item.is_long, item.parts.len() == 1, item.start, item.parts.start)
+            }),
             Strategy::LargestFirst => self.items.sort_by_key(|item| (!item.is_final, Reverse(item.area))),
             Strategy::InOrder => self.items.sort_by_key(|item| (!item.is_final, item.start)),
         }
@@ -170,7 +186,9 @@ impl Allocator<'_> {
             let parts = &self.parts[item.parts.clone()];
             for piece in (0..self.copies(&parts[0])).rev() {
                 let is_final = item.is_final && piece + 1 == self.copies(&parts[0]);
-                let gaps = parts.iter().fold(u128::MAX, |gaps, part| gaps & self.gaps(&allocation, part, piece, is_final) >> part.offset);
+                let gaps = parts
+                    .iter()
+                    .fold(u128::MAX, |gaps, part| gaps & self.gaps(&allocation, part, piece, is_final) >> part.offset);
                 let (lowest, highest) = (gaps.trailing_zeros(), gaps.checked_ilog2()?);
                 let base = match strategy {
                     _ if is_final => highest,

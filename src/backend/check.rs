@@ -19,7 +19,11 @@ type Lanes = Option<Contents>;
 fn meet(ours: &mut Lanes, theirs: &Lanes) {
     match (ours.as_mut(), theirs) {
         (Some(ours), Some(theirs)) => {
-            ours.0.iter_mut().zip(&theirs.0).filter(|(held, other)| *held != *other).for_each(|(held, _)| *held = GARBAGE);
+            ours.0
+                .iter_mut()
+                .zip(&theirs.0)
+                .filter(|(held, other)| *held != *other)
+                .for_each(|(held, _)| *held = GARBAGE);
         }
         (None, _) => ours.clone_from(theirs),
         (_, None) => {}
@@ -57,7 +61,9 @@ impl Checker<'_> {
         let mut start = Contents(vec![GARBAGE; 1024]);
         let mut is_read = self.code.table(false);
         self.code.insts.iter().flat_map(|inst| self.code.uses(inst)).for_each(|source| is_read[source.reg] = true);
-        for reg in self.code.regs().filter(|&reg| is_read[reg] && matches!(self.code.info(reg).origin, Origin::Input(_))) {
+        for reg in
+            self.code.regs().filter(|&reg| is_read[reg] && matches!(self.code.info(reg).origin, Origin::Input(_)))
+        {
             (0..self.simd.pieces()).for_each(|piece| start.0[self.dwords(reg, piece)].fill(self.name(reg, piece)));
         }
         let (mut running, mut waiting, mut loops) = (Some(start), Vec::<Lanes>::new(), Vec::new());
@@ -66,8 +72,11 @@ impl Checker<'_> {
                 let sources = self.code.uses(inst).iter().map(|source| source.reg);
                 for reg in sources.filter(|&reg| self.code.info(reg).origin != Origin::Padding) {
                     // What serves the whole thread is read once if the result does too.
-                    let is_repeated = self.code.defs(inst).iter().all(|result| self.code.class(result.reg).is_per_piece());
-                    let holds = |lanes: &Contents| lanes.0[self.dwords(reg, piece)].iter().all(|&held| held == self.name(reg, piece));
+                    let is_repeated =
+                        self.code.defs(inst).iter().all(|result| self.code.class(result.reg).is_per_piece());
+                    let holds = |lanes: &Contents| {
+                        lanes.0[self.dwords(reg, piece)].iter().all(|&held| held == self.name(reg, piece))
+                    };
                     if (piece == 0 || is_repeated) && !running.as_ref().is_none_or(holds) {
                         return Err(StaleRead { position, reg });
                     }
@@ -120,7 +129,8 @@ impl Checker<'_> {
     }
 
     fn dwords(&self, reg: Reg, piece: u8) -> std::ops::Range<usize> {
-        let (class, first) = (self.code.class(reg), usize::from(self.allocation.addresses[reg][usize::from(piece)] / 4));
+        let (class, first) =
+            (self.code.class(reg), usize::from(self.allocation.addresses[reg][usize::from(piece)] / 4));
         first..first + if class == Class::Scalar { 1 } else { 8 * usize::from(class.extent(self.simd).0) }
     }
 }

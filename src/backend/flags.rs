@@ -84,7 +84,9 @@ impl Cache<'_> {
                 predicate = Some(slot).filter(|_| !is_data);
             }
         }
-        if let Some(place) = inst.defs().last().filter(|&place| self.code.class(self.code.operands[place].reg) == Class::Flag) {
+        if let Some(place) =
+            inst.defs().last().filter(|&place| self.code.class(self.code.operands[place].reg) == Class::Flag)
+        {
             match self.code.operands[place].reg {
                 Reg::DEAD_PIXELS => self.code.operands[place].bits = DEAD_PIXELS.0.into(),
                 // An instruction names one flag, for its predicate and its condition alike.

@@ -53,7 +53,8 @@ pub fn form(code: &mut Code, simd: Simd, payload: &Payload, sharing: bool) -> Gr
     }
     let Former { groups, copies, .. } = former;
     if !copies.is_empty() {
-        let mut merged: Vec<(u32, Inst)> = (0..).step_by(2).zip(std::mem::take(&mut code.insts)).chain(copies).collect();
+        let mut merged: Vec<(u32, Inst)> =
+            (0..).step_by(2).zip(std::mem::take(&mut code.insts)).chain(copies).collect();
         merged.sort_by_key(|&(moment, _)| moment);
         code.insts = merged.into_iter().map(|(_, inst)| inst).collect();
     }
@@ -122,20 +123,27 @@ impl Former<'_> {
     /// Counts copies, and less heavily, the values that later messages might want elsewhere.
     fn cost(&self, run: &Run, position: usize) -> u32 {
         let outlives = |operand: &&Operand| self.intervals[operand.reg].end as usize > position;
-        let tied = if run.places.len() > 1 { self.code.operands[run.places.clone()].iter().filter(outlives).count() } else { 0 };
+        let tied = if run.places.len() > 1 {
+            self.code.operands[run.places.clone()].iter().filter(outlives).count()
+        } else {
+            0
+        };
         16 * self.plan(run).copied.count_ones() + tied as u32
     }
 
     fn plan(&self, run: &Run) -> Plan {
         let operands = &self.code.operands[run.places.clone()];
-        let is_free = |reg: Reg| self.groups.homes[reg].is_none() && !matches!(self.code.info(reg).origin, Origin::Input(_));
+        let is_free =
+            |reg: Reg| self.groups.homes[reg].is_none() && !matches!(self.code.info(reg).origin, Origin::Input(_));
         if operands.len() == 1 && !run.is_final {
             return Plan { anchor: None, copied: 0 };
         }
-        let copied = (0..).zip(operands).fold(0, |copied, (bit, operand)| copied | u16::from(!is_free(operand.reg)) << bit);
+        let copied =
+            (0..).zip(operands).fold(0, |copied, (bit, operand)| copied | u16::from(!is_free(operand.reg)) << bit);
         let (mut best, mut offset) = (Plan { anchor: None, copied }, 0);
         for operand in operands.iter().filter(|_| self.sharing && copied != 0) {
-            if let Some((group, home)) = self.groups.homes[operand.reg].filter(|&(group, _)| group != 0 || !run.is_final)
+            if let Some((group, home)) =
+                self.groups.homes[operand.reg].filter(|&(group, _)| group != 0 || !run.is_final)
                 && best.anchor != Some((group, home - offset))
                 && let Some(copied) = self.copies_to_join(run, group, home - offset, is_free)
                 && copied.count_ones() < best.copied.count_ones()

@@ -118,7 +118,8 @@ impl Builder<'_> {
 
 fn statistics(code: &Code, allocation: &Allocation, simd: Simd, measured: isa::Statistics) -> artifact::Statistics {
     let [spills, fills] = [Direction::Write, Direction::Read].map(|wanted| {
-        let transfers = code.insts.iter().filter(|inst| matches!(inst.op, Op::Scratch(direction, _) if direction == wanted));
+        let transfers =
+            code.insts.iter().filter(|inst| matches!(inst.op, Op::Scratch(direction, _) if direction == wanted));
         transfers.count() as u32 * u32::from(simd.pieces())
     });
     artifact::Statistics {

@@ -285,7 +285,7 @@ pub enum Op {
     ActiveLanes,
     /// The high half of a product of words.
     MultiplyHigh,
-    /// \[registers, offset] The word at an offset in bytes, held in 16 bits.
+    /// \[registers, offset] The word at an offset in bytes, held in 16 bits. A scalar offset is the first lane's.
     Indirect,
     /// Sorts a piece's barycentrics, which arrive interleaved by eights. The first stays where it is.
     Deinterleave,
@@ -307,7 +307,9 @@ pub enum Op {
     Break,
     EndLoop,
     /// Stops dead pixels until [`Op::Resume`]; only whole quads, if their helpers are still needed.
-    Halt { whole_quads: bool },
+    Halt {
+        whole_quads: bool,
+    },
     /// Where halted lanes go on.
     Resume,
 }
@@ -479,7 +481,10 @@ impl Code {
         for position in (0..insts.len()).rev() {
             let inst = insts[position];
             let is_wanted = |def: &Operand| def.reg != Reg::NONE && is_used[def.reg];
-            if self.defs(&inst).iter().any(is_wanted) || inst.op.is_marker() || !matches!(self.access(&inst), Access::Pure | Access::Reads) {
+            if self.defs(&inst).iter().any(is_wanted)
+                || inst.op.is_marker()
+                || !matches!(self.access(&inst), Access::Pure | Access::Reads)
+            {
                 self.uses(&inst).iter().for_each(|source| is_used[source.reg] = true);
                 kept -= 1;
                 insts[kept] = inst;

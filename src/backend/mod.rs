@@ -33,10 +33,15 @@ use crate::ssa::{Kind, Memory, Output};
 use crate::{Optimization, Options, Stage};
 
 /// Compiles one stage.
-pub fn compile(stage: &Placed, slots: &mut Slots, reflection: &Reflection, builder: &mut Builder<'_>) -> Result<Shader, Refusal> {
+pub fn compile(
+    stage: &Placed,
+    slots: &mut Slots,
+    reflection: &Reflection,
+    builder: &mut Builder<'_>,
+) -> Result<Shader, Refusal> {
     let options = builder.options;
     slots.buffers.begin_stage(stage);
-    let payload = Payload::of(stage, &slots.varyings, !options.compute_runtime)?;
+    let payload = Payload::of(stage, slots, !options.compute_runtime)?;
     let widths = Widths::of(stage, &payload, options)?;
     let pushed = Pushed::choose(stage, &slots.buffers, payload.push_room(), options);
     let context = Context { stage, slots, payload, pushed, tables: Tables::new(reflection, render_targets(stage)) };
@@ -47,13 +52,19 @@ pub fn compile(stage: &Placed, slots: &mut Slots, reflection: &Reflection, build
     let scratch_bytes = kernels.iter().map(|(_, built)| built.scratch_bytes).max().unwrap_or(0);
     let limit = options.target.hardware().max_scratch_bytes;
     if scratch_bytes > limit {
-        return Err(Refusal::new(format!("the shader's arrays need more than the limit of {limit} bytes for each thread")));
+        return Err(Refusal::new(format!(
+            "the shader's arrays need more than the limit of {limit} bytes for each thread"
+        )));
     }
     Ok(Shader {
         launch: payload.launch(kernels[0].0),
         kernels: kernels.into_iter().map(|(_, built)| built.kernel).collect(),
         per_thread_scratch_space: if scratch_bytes == 0 { 0 } else { scratch_bytes.next_power_of_two().max(1024) },
-        resources: Resources { binding_table: tables.surfaces, sampler_table: tables.samplers, push_ranges: pushed.finish(&mut slots.buffers) },
+        resources: Resources {
+            binding_table: tables.surfaces,
+            sampler_table: tables.samplers,
+            push_ranges: pushed.finish(&mut slots.buffers),
+        },
         pressure_peak: too_wide,
     })
 }
@@ -81,16 +92,27 @@ struct Widths {
 impl Widths {
     fn of(stage: &Placed, payload: &Payload, options: &Options) -> Result<Self, Refusal> {
         let asked = Simd::ALL.into_iter().find(|simd| Some(simd.lanes()) == options.simd);
-        let needs_8 = stage.function.stage == Stage::Vertex
+        let needs_8 = stage.function.stage < Stage::Fragment
             || payload.fragment().is_some_and(|launch| launch.dual_source_blend)
             || stage.kinds().any(|(_, kind)| matches!(kind, Kind::Atomic(Memory::Global, _)));
         // With 16 samples, SIMD32 cannot shade by sample.
-        let most = if needs_8 { Simd::X8 } else if payload.is_packed() { Simd::X32 } else { Simd::X16 };
+        let most = if needs_8 {
+            Simd::X8
+        } else if payload.is_packed() {
+            Simd::X32
+        } else {
+            Simd::X16
+        };
         let is_compute = stage.function.stage == Stage::Compute;
         let invocations = if is_compute { stage.function.properties.local_size.iter().product() } else { 1 };
         let threads = options.target.hardware().max_group_threads;
-        let Some(least) = Simd::ALL.into_iter().find(|&simd| simd <= most && u32::from(simd.lanes()) * threads >= invocations) else {
-            return Err(Refusal::new(format!("this shader's work group can have at most {} invocations", u32::from(most.lanes()) * threads)));
+        let Some(least) =
+            Simd::ALL.into_iter().find(|&simd| simd <= most && u32::from(simd.lanes()) * threads >= invocations)
+        else {
+            return Err(Refusal::new(format!(
+                "this shader's work group can have at most {} invocations",
+                u32::from(most.lanes()) * threads
+            )));
         };
         let usual = if is_compute && invocations <= 8 { Simd::X8 } else { Simd::X16 };
         let preferred = asked.unwrap_or(usual).clamp(least, most);

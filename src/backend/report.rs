@@ -28,10 +28,16 @@ pub fn pressure_peak(code: &Code, simd: Simd, sources: &SourceMap) -> PressurePe
     });
     let describe = |reg| LiveValue {
         variable: None,
-        line: line(code.insts[intervals[reg].start as usize].span).filter(|_| code.info(reg).origin == Origin::Computed),
+        line: line(code.insts[intervals[reg].start as usize].span)
+            .filter(|_| code.info(reg).origin == Origin::Computed),
         bytes: 4 * code.class(reg).pressure(simd).cast_unsigned(),
     };
-    PressurePeak { simd: simd.lanes(), registers: held.registers(), line: line(code.insts[position as usize].span), live: live.map(describe).collect() }
+    PressurePeak {
+        simd: simd.lanes(),
+        registers: held.registers(),
+        line: line(code.insts[position as usize].span),
+        live: live.map(describe).collect(),
+    }
 }
 
 /// Panics, with the code that leads up to the fault, if a kernel breaks one of the hardware's rules.

@@ -20,7 +20,8 @@ pub struct Bundle {
 
 /// Packs the scalars, into at most `room` registers at a time if that is possible.
 pub fn pack(code: &Code, intervals: &RegTable<Interval>, room: usize) -> Vec<Bundle> {
-    let mut scalars: Vec<Reg> = code.regs().filter(|&reg| code.class(reg) == Class::Scalar && intervals[reg].is_used()).collect();
+    let mut scalars: Vec<Reg> =
+        code.regs().filter(|&reg| code.class(reg) == Class::Scalar && intervals[reg].is_used()).collect();
     if scalars.is_empty() {
         return Vec::new();
     }
@@ -42,7 +43,8 @@ pub fn pack(code: &Code, intervals: &RegTable<Interval>, room: usize) -> Vec<Bun
             let is_free = |dword: &&u8| bundles[bundle].releases[usize::from(**dword)] <= interval.start;
             Some((bundle, *places[reg].iter().find(is_free)?))
         };
-        let shared = (open.len() >= room).then(|| open.iter().filter_map(vacancy).min_by_key(|&(bundle, _)| bundles[bundle].last_written));
+        let shared = (open.len() >= room)
+            .then(|| open.iter().filter_map(vacancy).min_by_key(|&(bundle, _)| bundles[bundle].last_written));
         let (index, dword) = shared.flatten().unwrap_or_else(|| {
             open.push(bundles.len());
             bundles.push(Bundle { interval, scalars: Default::default(), releases: [0; 8], last_written: 0 });

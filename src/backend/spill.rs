@@ -45,7 +45,8 @@ pub fn spill(code: &mut Code, simd: Simd, budget: i32, first_slot: u32) -> Resul
 }
 
 fn can_spill(code: &Code, reg: Reg) -> bool {
-    code.class(reg) == Class::Vector && matches!(code.info(reg).origin, Origin::Computed | Origin::Input(Input::Attribute(_)))
+    code.class(reg) == Class::Vector
+        && matches!(code.info(reg).origin, Origin::Computed | Origin::Input(Input::Attribute(_)))
 }
 
 /// How many of the ranges hold each position.
@@ -70,7 +71,13 @@ fn next_uses(code: &Code) -> Vec<u32> {
 }
 
 /// The position from which each vector has no register of its own.
-fn choose_cuts(code: &Code, intervals: &RegTable<Interval>, spillable: &[Reg], room: &[i32], next_uses: &[u32]) -> RegTable<u32> {
+fn choose_cuts(
+    code: &Code,
+    intervals: &RegTable<Interval>,
+    spillable: &[Reg],
+    room: &[i32],
+    next_uses: &[u32],
+) -> RegTable<u32> {
     let (loops, mut cuts) = (Loops::of(code), code.table(NEVER));
     let (mut next, mut last) = (code.table(NEVER), code.table(0));
     for (position, inst) in code.insts.iter().enumerate().rev() {
@@ -160,7 +167,11 @@ impl Rewriter<'_> {
             self.instruction(inst, position as u32, next_uses);
             // The next instruction's own operands are nearest, so they are the last to go.
             let needed = insts.get(position + 1).map_or(0, |next| self.missing(next, position as u32 + 1));
-            let kept = if inst.op.is_marker() { 0 } else { room[position].min(room[(position + 1).min(insts.len() - 1)] - needed) };
+            let kept = if inst.op.is_marker() {
+                0
+            } else {
+                room[position].min(room[(position + 1).min(insts.len() - 1)] - needed)
+            };
             self.reloaded.retain(|reloaded| reloaded.next_use != NEVER);
             if self.reloaded.len() as i32 > kept {
                 self.reloaded.sort_unstable_by_key(|reloaded| reloaded.next_use);

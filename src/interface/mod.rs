@@ -5,20 +5,22 @@
 
 mod propagate;
 mod push;
+mod records;
 mod tables;
 mod uniforms;
 mod varyings;
 
 pub use propagate::optimize;
 pub use push::Pushed;
+pub use records::Record;
 pub use tables::Tables;
 pub use uniforms::Buffers;
 pub use varyings::Varyings;
 
-use crate::Options;
 use crate::artifact::Reflection;
 use crate::source::Span;
 use crate::ssa::{Function, Kind, Layout, Module, Value};
+use crate::{Options, Stage};
 
 /// Why a valid program cannot be compiled.
 #[derive(Clone, Debug)]
@@ -64,13 +66,30 @@ pub struct Slots {
     pub buffers: Buffers,
     /// Where each varying lies.
     pub varyings: Varyings,
+    /// The records between each two shaders that come before the rasterizer, with the stages that write and read them.
+    records: Vec<([Stage; 2], Record)>,
 }
 
 impl Slots {
     /// Assigns slots, and writes them into the reflection.
-    pub fn assign(module: &Module, stages: &[Placed], reflection: &mut Reflection, options: &Options) -> Result<Self, Refusal> {
-        let slots = Self { buffers: Buffers::place(module, stages, reflection), varyings: Varyings::place(stages, options)? };
+    pub fn assign(
+        module: &Module,
+        stages: &[Placed],
+        reflection: &mut Reflection,
+        options: &Options,
+    ) -> Result<Self, Refusal> {
+        let pairs = stages.windows(2).filter(|pair| pair[1].function.stage != Stage::Fragment);
+        let records =
+            pairs.map(|pair| ([0, 1].map(|end| pair[end].function.stage), Record::between(&pair[0], &pair[1])));
+        let (buffers, varyings) = (Buffers::place(module, stages, reflection), Varyings::place(stages, options)?);
+        let slots = Self { buffers, varyings, records: records.collect() };
         slots.varyings.reflect(reflection);
         Ok(slots)
+    }
+
+    /// The layout of a stage's outputs, or of its inputs.
+    pub fn record(&self, stage: Stage, is_output: bool) -> &Record {
+        let between = self.records.iter().find(|(ends, _)| ends[usize::from(!is_output)] == stage);
+        between.map_or(if is_output { &self.varyings.record } else { &Record::BY_LOCATION }, |(_, record)| record)
     }
 }

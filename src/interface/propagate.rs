@@ -1,61 +1,84 @@
 //! Optimizes the stages together.
 //!
-//! What the vertex shader knows goes forwards: a varying that is a constant, a uniform or a copy of another is
-//! read as that. What the fragment shader needs goes backwards: an output that it does not read is not computed.
+//! What a stage knows goes forwards: a varying that is a constant, a uniform or a copy of another is read as that.
+//! What the next stage needs goes backwards: an output that it does not read is not computed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Placed;
 use super::varyings::PackingClass;
-use crate::ssa::{self, Function, Kind, Module, Output, Varying};
+use crate::ssa::{self, Element, Function, Kind, Module, Output, Value, Varying};
 use crate::{Optimization, Options, Stage};
 
 /// Takes the functions out of `module`, and gives them back optimized, in the same order.
 pub fn optimize(module: &mut Module, options: &Options) -> Vec<Placed> {
     let mut functions = std::mem::take(&mut module.functions);
-    let place = |function| Placed::new(ssa::optimize(function, options));
-    let [vertex, fragment] = &mut functions[..] else { return functions.into_iter().map(place).collect() };
-    debug_assert_eq!([vertex.stage, fragment.stage], [Stage::Vertex, Stage::Fragment]);
-    forward(vertex, fragment, options.enables(Optimization::VaryingPropagation));
-    let fragment = place(functions.swap_remove(1));
-    let mut vertex = functions.swap_remove(0);
-    let read: FxHashSet<Varying> = fragment.kinds().filter_map(|(_, kind)| varying_read(kind)).collect();
-    for value in vertex.values() {
-        if matches!(vertex.kind(value), Kind::Output(Output::Varying(varying @ Varying::Generic(_))) if !read.contains(&varying)) {
-            vertex.replace(value, Kind::Undefined);
+    for boundary in 1..functions.len() {
+        let (earlier, later) = functions.split_at_mut(boundary);
+        forward(&earlier[boundary - 1], &mut later[0], options.enables(Optimization::VaryingPropagation));
+    }
+    let mut stages: Vec<Placed> = Vec::with_capacity(functions.len());
+    for mut function in functions.into_iter().rev() {
+        if let Some(consumer) = stages.last() {
+            remove_unread(&mut function, consumer);
         }
+        stages.push(Placed::new(ssa::optimize(function, options)));
     }
-    vec![place(vertex), fragment]
+    stages.reverse();
+    stages
 }
 
-pub(super) fn varying_read(kind: Kind) -> Option<Varying> {
-    match kind {
-        Kind::Flat(varying) | Kind::Interpolate(varying) => Some(varying),
-        _ => None,
-    }
-}
-
-fn forward(vertex: &Function, fragment: &mut Function, propagate: bool) {
-    let written = vertex.values().filter_map(|value| match vertex.kind(value) {
-        Kind::Output(Output::Varying(varying)) => Some((varying, vertex.operands(value)[0])),
+fn remove_unread(producer: &mut Function, consumer: &Placed) {
+    let own = producer.values().filter_map(|value| match producer.kind(value) {
+        Kind::ReadOutput(element) => Some(element),
         _ => None,
     });
-    let written: FxHashMap<_, _> = written.collect();
+    let inputs = consumer.kinds().filter_map(|(_, kind)| kind.input());
+    let read: FxHashSet<Output> = inputs.chain(own).flat_map(Element::outputs).chain(producer.captured()).collect();
+    let is_rasterized = consumer.function.stage == Stage::Fragment;
+    let is_needed = |output| match output {
+        Output::TessLevel(_) | Output::VertexCount | Output::Control(_) => true,
+        Output::Varying(Varying::Generic(_)) => read.contains(&output),
+        _ => is_rasterized || read.contains(&output),
+    };
+    for value in producer.values() {
+        if producer.kind(value).output().is_some_and(|element| !element.outputs().any(is_needed)) {
+            producer.replace(value, Kind::Undefined);
+        }
+    }
+}
+
+fn forward(producer: &Function, consumer: &mut Function, propagate: bool) {
+    // The value of each output, unless it is written more than once.
+    let mut written: FxHashMap<Output, Option<Value>> = FxHashMap::default();
+    for value in producer.values() {
+        match producer.kind(value) {
+            Kind::Output(output) => _ = written.insert(output, Some(producer.operands(value)[0])),
+            Kind::WriteOutput(element) => written.extend(element.outputs().map(|output| (output, None))),
+            _ => {}
+        }
+    }
     let mut carriers = FxHashMap::default();
-    for value in fragment.values() {
-        let Some(varying @ Varying::Generic(_)) = varying_read(fragment.kind(value)) else { continue };
-        let source = written.get(&varying).map(|&source| (source, vertex.kind(source)));
-        let replacement = match source {
-            None | Some((_, Kind::Undefined)) => Kind::Const(0),
-            Some(_) if !propagate => continue,
-            Some((_, kind @ Kind::Const(_))) => kind,
-            Some((_, kind @ Kind::Fixed(word))) if !matches!(word.memory, ssa::Memory::ReadOnlyBlock(_)) => kind,
-            Some((source, _)) => {
-                let class = PackingClass::of(fragment, value);
-                let carrier = *carriers.entry((source, class)).or_insert(varying);
-                if class == PackingClass::Flat { Kind::Flat(carrier) } else { Kind::Interpolate(carrier) }
-            }
+    for value in consumer.values() {
+        let read = consumer.kind(value);
+        let Some(Element { first: first @ Output::Varying(varying @ Varying::Generic(_)), reach: 1 }) = read.input()
+        else {
+            continue;
         };
-        fragment.replace(value, replacement);
+        let replacement = match written.get(&first) {
+            None => Kind::Const(0),
+            Some(&Some(source)) if propagate => match producer.kind(source) {
+                kind @ Kind::Const(_) => kind,
+                kind @ Kind::Fixed(word) if !matches!(word.memory, ssa::Memory::ReadOnlyBlock(_)) => kind,
+                _ if matches!(read, Kind::Input(_)) => continue,
+                _ => {
+                    let class = PackingClass::of(consumer, value);
+                    let carrier = *carriers.entry((source, class)).or_insert(varying);
+                    if class == PackingClass::Flat { Kind::Flat(carrier) } else { Kind::Interpolate(carrier) }
+                }
+            },
+            Some(_) => continue,
+        };
+        consumer.replace(value, replacement);
     }
 }

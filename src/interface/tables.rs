@@ -30,12 +30,18 @@ impl<'a> Tables<'a> {
 
     /// The first of consecutive indices for some elements of an array of blocks.
     pub fn blocks(&mut self, block: Resource, elements: std::ops::Range<u32>) -> Result<u8, Refusal> {
-        let entries: Vec<_> = elements.map(|element| Binding::Buffer(Buffer::Block { block: block.index.into(), element })).collect();
+        let entries: Vec<_> =
+            elements.map(|element| Binding::Buffer(Buffer::Block { block: block.index.into(), element })).collect();
         find_or_add(&mut self.surfaces, &entries, MAX_SURFACES, "surfaces")
     }
 
     /// The first of consecutive indices for some elements of a texture or an image.
-    pub fn opaque(&mut self, bind: fn(OpaqueElement) -> Binding, uniform: Resource, elements: std::ops::Range<u32>) -> Result<u8, Refusal> {
+    pub fn opaque(
+        &mut self,
+        bind: fn(OpaqueElement) -> Binding,
+        uniform: Resource,
+        elements: std::ops::Range<u32>,
+    ) -> Result<u8, Refusal> {
         let entries: Vec<_> = elements.map(|element| bind(self.element(uniform, element))).collect();
         find_or_add(&mut self.surfaces, &entries, MAX_SURFACES, "surfaces")
     }
@@ -59,7 +65,12 @@ impl<'a> Tables<'a> {
     }
 }
 
-fn find_or_add<T: Copy + PartialEq>(table: &mut Vec<T>, entries: &[T], limit: usize, what: &str) -> Result<u8, Refusal> {
+fn find_or_add<T: Copy + PartialEq>(
+    table: &mut Vec<T>,
+    entries: &[T],
+    limit: usize,
+    what: &str,
+) -> Result<u8, Refusal> {
     if let Some(first) = table.windows(entries.len()).position(|window| window == entries) {
         return Ok(first as u8);
     }

@@ -33,7 +33,9 @@ pub struct Buffers {
 
 impl Buffers {
     pub(super) fn place(module: &Module, stages: &[Placed], reflection: &mut Reflection) -> Self {
-        let initial = |object: &crate::ssa::UniformObject| if object.is_push_constants { Readers::Application } else { Readers::Nobody };
+        let initial = |object: &crate::ssa::UniformObject| {
+            if object.is_push_constants { Readers::Application } else { Readers::Nobody }
+        };
         let mut readers: Vec<Readers> = module.uniforms.iter().map(initial).collect();
         for (number, stage) in stages.iter().enumerate() {
             for (_, kind) in stage.kinds() {
@@ -76,7 +78,11 @@ impl Buffers {
                 is_loaded[table as usize] = true;
             }
         }
-        self.table_offsets = tables.iter().zip(is_loaded).map(|(words, kept)| if kept { self.add_constants(words) } else { 0 }).collect();
+        self.table_offsets = tables
+            .iter()
+            .zip(is_loaded)
+            .map(|(words, kept)| if kept { self.add_constants(words) } else { 0 })
+            .collect();
     }
 
     /// Adds whole push units to the constant data, and gives their offset.

@@ -5,14 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use super::propagate::varying_read;
+use super::records::{DISTANCE_SLOT, Record};
 use super::{Placed, Refusal};
 use crate::artifact::{AttributeDetail, Reflection, Sbe};
 use crate::ssa::{Function, Interpolation, Kind, Location, Output, System, Value, Varying};
 use crate::{Optimization, Options, Stage};
 
-/// The first of the two slots that hold clip and cull distances.
-const DISTANCE_SLOT: u16 = 2;
 const MAX_ATTRIBUTES: u16 = 32;
 /// The most attributes that can each name their own slot.
 const MAX_SWIZZLED: usize = 16;
@@ -24,6 +22,8 @@ pub(super) enum PackingClass {
     /// Read only through `interpolateAtSample` or `interpolateAtOffset`.
     Elsewhere,
     Flat,
+    /// Read only by transform feedback.
+    Captured,
 }
 
 impl PackingClass {
@@ -38,10 +38,9 @@ impl PackingClass {
 }
 
 /// Where varyings lie.
-#[derive(Default)]
 pub struct Varyings {
-    /// The dword of each component, if they are packed.
-    packed: Option<BTreeMap<Location, u16>>,
+    /// The vertex record that the rasterizer is given.
+    pub(super) record: Record,
     /// The slot that each of the fragment shader's attributes holds.
     attribute_slots: Vec<u16>,
     point_coord_attribute: u16,
@@ -51,31 +50,37 @@ pub struct Varyings {
 
 impl Varyings {
     pub(super) fn place(stages: &[Placed], options: &Options) -> Result<Self, Refusal> {
-        let stage = |wanted| stages.iter().find(|stage| stage.function.stage == wanted);
-        let Some(fragment) = stage(Stage::Fragment) else { return Ok(Self::default()) };
+        let mut this = Self {
+            record: Record::BY_LOCATION,
+            attribute_slots: Vec::new(),
+            point_coord_attribute: 0,
+            sbe: Sbe::default(),
+        };
+        let Some((fragment, earlier)) = stages.split_last().filter(|(last, _)| last.function.stage == Stage::Fragment)
+        else {
+            return Ok(this);
+        };
         let mut classes = BTreeMap::new();
-        for (value, varying) in fragment.kinds().filter_map(|(value, kind)| Some((value, varying_read(kind)?))) {
+        for (value, kind) in fragment.kinds() {
+            let (Kind::Flat(varying) | Kind::Interpolate(varying)) = kind else { continue };
             let class = PackingClass::of(&fragment.function, value);
             classes.entry(varying).and_modify(|least: &mut PackingClass| *least = class.min(*least)).or_insert(class);
         }
-        let packed = stage(Stage::Vertex).map(|vertex| {
-            let is_distance = |(_, kind)| matches!(kind, Kind::Output(Output::Varying(Varying::Distance(_))));
-            let has_distances = vertex.kinds().any(is_distance) || classes.keys().any(|read| matches!(read, Varying::Distance(_)));
-            pack(&classes, DISTANCE_SLOT + if has_distances { 2 } else { 0 }, options.enables(Optimization::VaryingPacking))
+        this.record.packed = earlier.last().map(|producer| {
+            let written = producer.kinds().filter_map(|(_, kind)| Some(kind.output()?.first));
+            let mut named = written.chain(classes.keys().copied().map(Output::Varying));
+            let has_distances = named.any(|output| matches!(output, Output::Varying(Varying::Distance(_))));
+            let (captured, share_slots) =
+                (&producer.function.properties.captured, options.enables(Optimization::VaryingPacking));
+            pack(&classes, captured, DISTANCE_SLOT + if has_distances { 2 } else { 0 }, share_slots)
         });
-        let mut this = Self { packed, ..Self::default() };
         this.choose_attributes(&classes)?;
         Ok(this)
     }
 
     /// The dword of the vertex record that holds a component.
-    pub fn dword(&self, varying: Varying) -> Option<u16> {
-        match (varying, &self.packed) {
-            (Varying::Generic(location), Some(packed)) => packed.get(&location).copied(),
-            (Varying::Generic(location), None) => Some((DISTANCE_SLOT + 2) * 4 + location.0),
-            (Varying::Distance(index), _) => Some(DISTANCE_SLOT * 4 + u16::from(index)),
-            (Varying::PointCoord(_) | Varying::PrimitiveId, _) => None,
-        }
+    fn dword(&self, varying: Varying) -> Option<u16> {
+        self.record.dword(Output::Varying(varying))
     }
 
     /// Four times the attribute that holds a component which the fragment shader reads, plus its place there.
@@ -132,16 +137,22 @@ impl Varyings {
     }
 }
 
-fn pack(classes: &BTreeMap<Varying, PackingClass>, first_slot: u16, share_slots: bool) -> BTreeMap<Location, u16> {
+fn pack(
+    classes: &BTreeMap<Varying, PackingClass>,
+    captured: &[Location],
+    first_slot: u16,
+    share_slots: bool,
+) -> BTreeMap<Output, u16> {
     let generic = classes.iter().filter_map(|(&varying, &class)| match varying {
         Varying::Generic(location) => Some((class, location)),
         _ => None,
     });
-    let mut components: Vec<_> = generic.collect();
+    let unread = captured.iter().filter(|&&location| !classes.contains_key(&Varying::Generic(location)));
+    let mut components: Vec<_> = generic.chain(unread.map(|&location| (PackingClass::Captured, location))).collect();
     components.sort_unstable();
     let (mut packed, mut next) = (BTreeMap::new(), first_slot * 4);
     for run in components.chunk_by(|a, b| a.0 == b.0 && (share_slots || a.1.0 / 4 == b.1.0 / 4)) {
-        packed.extend(run.iter().map(|&(_, location)| location).zip(next..));
+        packed.extend(run.iter().map(|&(_, location)| Output::Varying(Varying::Generic(location))).zip(next..));
         next += (run.len() as u16).next_multiple_of(4);
     }
     packed

@@ -123,6 +123,17 @@ impl Builder {
             (Kind::System(System::LocalId(axis)), _) if self.function.properties.local_size[usize::from(axis)] == 1 => {
                 Value::ZERO
             }
+            (Kind::Input(element), _) if let Some(read) = self.fold_offset(Kind::Input, element, operands) => read,
+            (Kind::ReadOutput(element), _)
+                if let Some(read) = self.fold_offset(Kind::ReadOutput, element, operands) =>
+            {
+                read
+            }
+            (Kind::WriteOutput(element), _)
+                if let Some(write) = self.fold_offset(Kind::WriteOutput, element, operands) =>
+            {
+                write
+            }
             _ if kind.is_repeatable() => self.intern(kind, operands),
             _ => self.push(kind, operands),
         }
@@ -256,6 +267,8 @@ impl Builder {
         let rank = match kind {
             Kind::Undefined | Kind::Bool(_) | Kind::Const(_) => Rank::Constant,
             Kind::Alu(_) | Kind::Fixed(_) | Kind::Flat(_) => of_operands,
+            // An evaluation shader's thread has one patch.
+            Kind::Input(_) if function.stage == Stage::TessEval => of_operands,
             Kind::System(system) if system.is_uniform() => Rank::Uniform,
             _ => Rank::Varying,
         };

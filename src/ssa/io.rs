@@ -10,6 +10,11 @@ use crate::builtin::{Emitter, Op};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location(pub u16);
 
+impl Location {
+    /// Added to an attribute's location for the last 16 bytes of a `dvec3` or `dvec4` that takes only one.
+    pub const UPPER_HALF: u16 = 1 << 12;
+}
+
 /// A component that passes from the vertex shader to the fragment shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Varying {
@@ -36,6 +41,14 @@ pub enum Output {
     ViewportIndex,
     /// A varying or a distance.
     Varying(Varying),
+    /// A `patch` varying. These have locations of their own, from zero.
+    Patch(Location),
+    /// A dword of a patch's header, as [`Te`](crate::artifact::Te) lays them out.
+    TessLevel(u8),
+    /// How many vertices a geometry shader has emitted.
+    VertexCount,
+    /// A word of the bits that end a geometry shader's strips, or choose its streams.
+    Control(u8),
     /// A component of a colour. `gl_FragColor` is target 0.
     Colour {
         /// The render target.
@@ -49,6 +62,13 @@ pub enum Output {
     Depth,
     /// `gl_SampleMask[0]`.
     SampleMask,
+}
+
+impl Output {
+    /// Whether a patch has one, and not one for each vertex.
+    pub fn is_per_patch(self) -> bool {
+        matches!(self, Self::Patch(_) | Self::TessLevel(_))
+    }
 }
 
 /// Where in a pixel a varying is interpolated.
@@ -87,6 +107,14 @@ pub enum System {
     VertexId,
     /// The instance's index, less the draw's first instance.
     InstanceId,
+    /// `gl_InvocationID` in a tessellation control shader.
+    PatchVertex,
+    /// `gl_InvocationID` in a geometry shader.
+    Invocation,
+    /// `gl_PrimitiveID` in tessellation, and `gl_PrimitiveIDIn`.
+    Primitive,
+    /// A component of `gl_TessCoord`. Only triangles have the third.
+    TessCoord(u8),
     /// The pixel's column (0) or row (1), as an unsigned integer.
     Pixel(u8),
     /// `gl_FragCoord.z`.
@@ -123,7 +151,7 @@ impl System {
     /// Whether every lane of a thread sees the same value.
     pub fn is_uniform(self) -> bool {
         use System::*;
-        matches!(self, FrontFacing | Layer | ViewportIndex | GroupId(_) | SubgroupId | SubgroupSize)
+        matches!(self, PatchVertex | FrontFacing | Layer | ViewportIndex | GroupId(_) | SubgroupId | SubgroupSize)
     }
 }
 

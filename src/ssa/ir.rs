@@ -4,9 +4,11 @@ use std::ops::{Index, IndexMut};
 
 use super::io::{Derivative, InterpolationPoint, Location, Output, System, Varying};
 use super::memory::{AtomicOp, FenceScope, FixedWord, Memory, Size};
+use super::records::Element;
 use super::subgroup::Subgroup;
 use super::texture::{ImageInst, TextureInst};
 use crate::Stage;
+use crate::artifact::{GeometryTopology, Te};
 use crate::builtin::Op;
 use crate::source::Span;
 
@@ -76,6 +78,12 @@ pub enum Kind {
     BarycentricsAt(InterpolationPoint),
     /// \[value] The final value of an output. Outputs stand last, outside all control flow.
     Output(Output),
+    /// \[vertex, offset] An input of a tessellation or geometry shader; see [`Builder::read_input`](super::Builder).
+    Input(Element),
+    /// \[vertex, offset] An output of a tessellation control shader, as it is now.
+    ReadOutput(Element),
+    /// \[vertex, offset, value] Sets an output of a tessellation control or geometry shader.
+    WriteOutput(Element),
 
     /// A word of read-only memory at a constant address.
     Fixed(FixedWord),
@@ -113,7 +121,16 @@ impl Kind {
         use Kind::*;
         matches!(
             self,
-            Undefined | Bool(_) | Const(_) | Alu(_) | Attribute(_) | System(_) | Flat(_) | Interpolate(_) | Fixed(_)
+            Undefined
+                | Bool(_)
+                | Const(_)
+                | Alu(_)
+                | Attribute(_)
+                | System(_)
+                | Flat(_)
+                | Interpolate(_)
+                | Fixed(_)
+                | Input(_)
         )
     }
 
@@ -121,9 +138,13 @@ impl Kind {
     pub fn has_effect(self) -> bool {
         match self {
             Kind::Image(image) => image.op.writes(),
-            Kind::Output(_) | Kind::Store(..) | Kind::Atomic(..) | Kind::Fence(_) | Kind::Barrier | Kind::Discard => {
-                true
-            }
+            Kind::Output(_)
+            | Kind::WriteOutput(_)
+            | Kind::Store(..)
+            | Kind::Atomic(..)
+            | Kind::Fence(_)
+            | Kind::Barrier
+            | Kind::Discard => true,
             _ => false,
         }
     }
@@ -135,6 +156,24 @@ impl Kind {
             Kind::Extract(_) | Kind::BarycentricsAt(_) | Kind::BufferSize(_) | Kind::Texture(_) => true,
             Kind::Derivative(_) => true,
             _ => self.floats(),
+        }
+    }
+
+    /// What it reads of the outputs of the stage before.
+    pub fn input(self) -> Option<Element> {
+        match self {
+            Kind::Flat(varying) | Kind::Interpolate(varying) => Some(Output::Varying(varying).into()),
+            Kind::Input(element) => Some(element),
+            _ => None,
+        }
+    }
+
+    /// The output that it writes.
+    pub fn output(self) -> Option<Element> {
+        match self {
+            Kind::Output(output) => Some(output.into()),
+            Kind::WriteOutput(element) => Some(element),
+            _ => None,
         }
     }
 
@@ -204,6 +243,18 @@ pub struct Properties {
     pub shared_bytes: u32,
     /// The lengths of `gl_ClipDistance` and `gl_CullDistance`, as the vertex shader has them.
     pub distances: Distances,
+    /// The vertices of a geometry shader's primitive, or of the patch that a control shader is given.
+    pub input_vertices: u8,
+    /// A control shader's `vertices`, or a geometry shader's `max_vertices`.
+    pub output_vertices: u16,
+    /// A geometry shader's `invocations`.
+    pub invocations: u8,
+    /// What a geometry shader emits.
+    pub topology: GeometryTopology,
+    /// An evaluation shader's layout.
+    pub tessellation: Te,
+    /// The varyings that transform feedback captures, which are kept even if nothing reads them.
+    pub captured: Vec<Location>,
     /// `layout(early_fragment_tests)`.
     pub early_fragment_tests: bool,
     /// The source asks for shading by sample, even if the optimizer finds what asked to be dead.
@@ -284,6 +335,11 @@ impl Function {
         if !matches!(kind, Kind::Interpolate(_)) {
             inst.operand_count = 0;
         }
+    }
+
+    /// The outputs that transform feedback captures.
+    pub fn captured(&self) -> impl Iterator<Item = Output> {
+        self.properties.captured.iter().map(|&location| Output::Varying(Varying::Generic(location)))
     }
 
     /// A side table with an entry for each value.

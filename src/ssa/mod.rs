@@ -18,6 +18,7 @@ mod memory;
 mod optimize;
 mod placement;
 mod print;
+mod records;
 mod rules;
 mod simplify;
 mod structure;
@@ -34,6 +35,7 @@ pub use ir::{DepthLayout, Distances, Function, Inst, Kind, Properties, Rank, Tab
 pub use memory::{Address, AtomicOp, FenceScope, FixedWord, Memory, Resource, Size, UniformId};
 pub use optimize::optimize;
 pub use placement::Layout;
+pub use records::Element;
 pub use structure::{Block, Structure};
 pub use subgroup::Subgroup;
 pub use texture::{Dimension, Handle, ImageInst, ImageOp, TextureForm, TextureInst, TextureOp, TextureRequest};

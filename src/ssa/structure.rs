@@ -3,7 +3,7 @@
 use super::{Function, Kind, Table, Value};
 
 /// A run of instructions up to and including a marker or a break. Blocks are numbered in order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Block(pub u32);
 
 /// An arm, a loop's body, or the function's own body.

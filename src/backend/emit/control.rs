@@ -48,13 +48,20 @@ impl Emitter<'_> {
             (Op::Else, _) => self.switch_arms(),
             (Op::EndIf, _) => self.close_if(),
             (Op::Loop, _) => {
-                self.flow.open.push(Construct { start: self.board.output.len(), is_loop: true, ..Construct::default() });
+                self.flow.open.push(Construct {
+                    start: self.board.output.len(),
+                    is_loop: true,
+                    ..Construct::default()
+                });
             }
             (Op::Break, Some(Op::EndLoop)) if test.is_some() => {}
             (Op::Break, _) => self.leave_loop(test),
             (Op::EndLoop, _) => {
                 let last = self.code.insts[..position].iter().rfind(|last| !matches!(last.op, Op::Reserve));
-                self.close_loop(last.filter(|last| matches!(last.op, Op::Break)).and_then(|exit| self.code.uses(exit).first().copied()));
+                self.close_loop(
+                    last.filter(|last| matches!(last.op, Op::Break))
+                        .and_then(|exit| self.code.uses(exit).first().copied()),
+                );
             }
             (Op::Halt { whole_quads }, _) => self.halt(whole_quads),
             _ => self.resume(),
@@ -103,7 +110,8 @@ impl Emitter<'_> {
         let Some(mut construct) = self.flow.open.pop() else { return };
         self.board.in_flight.absorb(&construct.skipping);
         let end = self.end_arm(Opcode::EndIf, &mut construct) as u32;
-        *self.targets(construct.start) = Branch { jip: construct.middle.map_or(end, |middle| middle as u32 + 1), uip: end };
+        *self.targets(construct.start) =
+            Branch { jip: construct.middle.map_or(end, |middle| middle as u32 + 1), uip: end };
         construct.middle.into_iter().for_each(|middle| *self.targets(middle) = Branch { jip: end, uip: end });
         self.targets(end as usize).jip = end + 1;
         self.flow.open.last_mut().into_iter().for_each(|outer| outer.skips.push(end as usize));
@@ -134,7 +142,10 @@ impl Emitter<'_> {
     }
 
     fn halt(&mut self, whole_quads: bool) {
-        let dead = Predicate { group: if whole_quads { PredicateGroup::All4H } else { PredicateGroup::Lane }, inverted: false };
+        let dead = Predicate {
+            group: if whole_quads { PredicateGroup::All4H } else { PredicateGroup::Lane },
+            inverted: false,
+        };
         let halt = self.issue(self.branch(Opcode::Halt, None).predicated(dead, crate::backend::flags::DEAD_PIXELS));
         self.flow.halts.exits.push(halt);
         self.flow.halts.arriving.absorb(&self.board.in_flight);

@@ -49,7 +49,11 @@ struct Use {
 
 impl Use {
     fn new(registers: u128, by: Presence) -> Self {
-        if registers == 0 { Self::default() } else { Self { registers, quads: by.quads, settled: 0, unmasked: by.unmasked } }
+        if registers == 0 {
+            Self::default()
+        } else {
+            Self { registers, quads: by.quads, settled: 0, unmasked: by.unmasked }
+        }
     }
 
     fn blocks(&self, registers: u128, user: Presence) -> bool {

@@ -11,7 +11,10 @@ use self::hazards::Touch;
 use self::scoreboard::Scoreboard;
 use super::allocate::Allocation;
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, REGISTER_BYTES, Simd};
-use crate::isa::{self, Condition, Flag, GrfRange, Instruction, Opcode, Options, Predicate, Region, Register, SyncFunction, Target, Type};
+use crate::isa::{
+    self, Condition, Flag, GrfRange, Instruction, Opcode, Options, Predicate, Region, Register, SyncFunction, Target,
+    Type,
+};
 
 /// A kernel's instructions.
 pub struct Emitted {
@@ -78,7 +81,9 @@ impl Emitter<'_> {
             Op::Mask(opcode) => self.mask(opcode, defs[0], uses),
             Op::ActiveLanes => self.active_lanes(defs[0]),
             Op::MultiplyHigh => self.slices(inst.lanes, 8).for_each(|slice| self.multiply_high(slice, defs[0], uses)),
-            Op::Indirect => self.slices(inst.lanes, 16).for_each(|slice| self.indirect(slice, defs[0], uses[0], uses[1])),
+            Op::Indirect => {
+                self.slices(inst.lanes, 16).for_each(|slice| self.indirect(slice, defs[0], uses[0], uses[1]))
+            }
             Op::Deinterleave => self.deinterleave(defs, uses),
             Op::FindHelpers => {
                 for slice in self.slices(Lanes::ACTIVE, 16) {
@@ -93,7 +98,9 @@ impl Emitter<'_> {
                 self.issue(once.instruction(Opcode::Mov, isa::Operand::null(Type::UD), &[self.operand(uses[0], once)]));
             }
             Op::AwaitBarrier => _ = self.issue(Instruction::sync(SyncFunction::Bar)),
-            Op::If | Op::Else | Op::EndIf | Op::Loop | Op::Break | Op::EndLoop | Op::Halt { .. } | Op::Resume => self.marker(position),
+            Op::If | Op::Else | Op::EndIf | Op::Loop | Op::Break | Op::EndLoop | Op::Halt { .. } | Op::Resume => {
+                self.marker(position)
+            }
         }
     }
 
@@ -104,7 +111,8 @@ impl Emitter<'_> {
     fn issue_touching(&mut self, instruction: Instruction, hidden: Touch) -> usize {
         // Workaround 14015360517: the first instruction must have a lane on.
         if self.board.output.is_empty() && !instruction.no_mask && instruction.exec_size < self.simd.lanes() {
-            let nothing = Slice::unmasked(1).instruction(Opcode::Mov, isa::Operand::null(Type::UD), &[isa::Operand::ud(0)]);
+            let nothing =
+                Slice::unmasked(1).instruction(Opcode::Mov, isa::Operand::null(Type::UD), &[isa::Operand::ud(0)]);
             self.board.issue(nothing, Touch::default());
         }
         self.board.issue(instruction, hidden)
@@ -112,7 +120,8 @@ impl Emitter<'_> {
 
     /// The machine instructions, of at most so many lanes, that one stands for.
     fn slices(&self, lanes: Lanes, widest: u8) -> impl Iterator<Item = Slice> + use<> {
-        let (width, piece, diverges) = (self.simd.lanes(), self.simd.piece_lanes().min(widest), !self.board.is_converged);
+        let (width, piece, diverges) =
+            (self.simd.lanes(), self.simd.piece_lanes().min(widest), !self.board.is_converged);
         let (end, count, unmasked) = match lanes {
             Lanes::Active(most) => (width, piece.min(most), false),
             Lanes::ActiveAndFirst => (width, piece, diverges),
@@ -181,24 +190,40 @@ impl Emitter<'_> {
     }
 
     fn multiply_high(&mut self, slice: Slice, result: Operand, factors: &[Operand]) {
-        let [a, b, low_half] = [factors[0], factors[1], factors[1].part(0, Type::UW)].map(|factor| self.operand(factor, slice));
+        let [a, b, low_half] =
+            [factors[0], factors[1], factors[1].part(0, Type::UW)].map(|factor| self.operand(factor, slice));
         self.issue(slice.instruction(Opcode::Mul, isa::Operand::accumulator(0, result.ty), &[a, low_half]));
-        self.issue(slice.instruction(Opcode::Mach, self.operand(result, slice), &[a, b]).with_options(Options::ACCUMULATOR_WRITE));
+        self.issue(
+            slice
+                .instruction(Opcode::Mach, self.operand(result, slice), &[a, b])
+                .with_options(Options::ACCUMULATOR_WRITE),
+        );
         self.has_used_accumulator = true;
     }
 
     fn indirect(&mut self, slice: Slice, result: Operand, run: Operand, offset: Operand) {
         let start = self.address(run, Slice::unmasked(1));
         let (addresses, base) = (isa::Operand::register(Register::Address, Type::UW), isa::Operand::uw(start as u16));
-        if slice.count > 1 {
+        if offset.pitch == 0 {
+            let once = Slice::unmasked(1);
+            self.issue(once.instruction(Opcode::Add, addresses, &[self.operand(offset, once), base]));
+        } else {
             // The addresses of idle lanes are followed too.
             self.issue(Slice::unmasked(slice.count).instruction(Opcode::Mov, addresses, &[base]));
+            self.issue(slice.instruction(Opcode::Add, addresses, &[self.operand(offset, slice), base]));
         }
-        self.issue(slice.instruction(Opcode::Add, addresses, &[self.operand(offset, slice), base]));
-        let word = isa::Operand::indirect(0, 0, Type::UD).with_region(if slice.count > 1 { Region::PER_LANE } else { Region::SCALAR });
+        let word = isa::Operand::indirect(0, 0, Type::UD).with_region(if offset.pitch == 0 {
+            result.region
+        } else {
+            Region::PER_LANE
+        });
         let first = (start / REGISTER_BYTES) as u16;
-        let reads = GrfRange { start: first, end: first + u16::from(self.code.class(run.reg).extent(self.simd).0) }.mask();
-        self.issue_touching(slice.instruction(Opcode::Mov, self.operand(result, slice), &[word]), Touch { reads, ..Touch::default() });
+        let reads =
+            GrfRange { start: first, end: first + u16::from(self.code.class(run.reg).extent(self.simd).0) }.mask();
+        self.issue_touching(
+            slice.instruction(Opcode::Mov, self.operand(result, slice), &[word]),
+            Touch { reads, ..Touch::default() },
+        );
     }
 
     /// A piece's four registers hold the first weight and the second for eight lanes, then for the other eight.
@@ -206,7 +231,11 @@ impl Emitter<'_> {
         for piece in self.slices(Lanes::ACTIVE, 16) {
             let [low, high] = [0, 8].map(|lane| Slice { first: piece.first + lane, count: 8, unmasked: false });
             for (to, lanes, from, held_at) in [(1, low, 0, high), (0, high, 1, low), (1, high, 1, high)] {
-                self.issue(lanes.instruction(Opcode::Mov, self.operand(sorted[to], lanes), &[self.operand(arrived[from], held_at)]));
+                self.issue(lanes.instruction(
+                    Opcode::Mov,
+                    self.operand(sorted[to], lanes),
+                    &[self.operand(arrived[from], held_at)],
+                ));
             }
         }
     }

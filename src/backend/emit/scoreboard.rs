@@ -29,7 +29,16 @@ pub struct Scoreboard {
 impl Scoreboard {
     pub fn new(target: Target, capacity: usize) -> Self {
         let (output, in_flight) = (Vec::with_capacity(capacity), InFlight::default());
-        Self { target, output, in_flight, is_converged: false, block_start: 0, holders: [0; TOKENS], quick: 0, next_token: 0 }
+        Self {
+            target,
+            output,
+            in_flight,
+            is_converged: false,
+            block_start: 0,
+            holders: [0; TOKENS],
+            quick: 0,
+            next_token: 0,
+        }
     }
 
     /// Notes that the next instruction may be reached by a jump.
@@ -39,14 +48,19 @@ impl Scoreboard {
 
     /// Appends an instruction that also has `hidden` uses, and gives its index.
     pub fn issue(&mut self, mut instruction: Instruction, hidden: Touch) -> usize {
-        let (footprint, is_out_of_order) = (instruction.footprint(self.target), instruction.is_out_of_order(self.target));
+        let (footprint, is_out_of_order) =
+            (instruction.footprint(self.target), instruction.is_out_of_order(self.target));
         let own = Touch {
             reads: footprint.reads.iter().fold(hidden.reads, |reads, range| reads | range.mask()),
             writes: footprint.writes.mask(),
             is_out_of_order,
         };
         let presence = Presence::of(&instruction, self.is_converged);
-        let all = Touch { writes: own.writes | hidden.writes, is_out_of_order: is_out_of_order || hidden.is_out_of_order, ..own };
+        let all = Touch {
+            writes: own.writes | hidden.writes,
+            is_out_of_order: is_out_of_order || hidden.is_out_of_order,
+            ..own
+        };
         let mut waits = self.in_flight.waits(&all, presence);
         if instruction.ends_thread() {
             // Workaround 14013672992.
@@ -102,7 +116,9 @@ impl Scoreboard {
     /// Places the waits for which the instruction has no room.
     fn wait_earlier(&mut self, waits: &mut Waits, user: Presence) {
         waits.unmasked_distance = waits.unmasked_distance.filter(|&distance| !self.lift_distance(distance));
-        for (tokens, usage) in [(&mut waits.destinations, TokenUse::Destination), (&mut waits.sources, TokenUse::Source)] {
+        for (tokens, usage) in
+            [(&mut waits.destinations, TokenUse::Destination), (&mut waits.sources, TokenUse::Source)]
+        {
             for token in set_bits(*tokens) {
                 let needs_no_mask = waits.unmasked_tokens >> token & 1 != 0;
                 *tokens &= !(u32::from(self.lift_token(token, usage, user, needs_no_mask)) << token);
@@ -112,7 +128,10 @@ impl Scoreboard {
         if destinations != 0 || unmasked_distance.is_some() {
             (destinations, sources) = (destinations | (sources & self.quick), sources & !self.quick);
         }
-        let lists = [(destinations, SyncFunction::AllWr, TokenUse::Destination), (sources, SyncFunction::AllRd, TokenUse::Source)];
+        let lists = [
+            (destinations, SyncFunction::AllWr, TokenUse::Destination),
+            (sources, SyncFunction::AllRd, TokenUse::Source),
+        ];
         for (tokens, function, usage) in lists.into_iter().filter(|&(tokens, ..)| tokens != 0) {
             let distance = unmasked_distance.take();
             if tokens.count_ones() == 1 && (distance.is_none() || usage == TokenUse::Destination) {
@@ -135,12 +154,15 @@ impl Scoreboard {
     fn lift_token(&mut self, token: usize, usage: TokenUse, user: Presence, needs_no_mask: bool) -> bool {
         let usage_on = |carrier: &Instruction| match carrier.swsb.distance {
             None => Some(usage),
-            Some(_) => (usage == TokenUse::Destination || self.quick >> token & 1 != 0).then_some(TokenUse::Destination),
+            Some(_) => {
+                (usage == TokenUse::Destination || self.quick >> token & 1 != 0).then_some(TokenUse::Destination)
+            }
         };
         let found = self.carriers().take_while(|&index| index > self.holders[token]).find_map(|index| {
             let carrier = &self.output[index];
             let presence = Presence::of(carrier, self.is_converged);
-            let suits = carrier.swsb.token.is_none() && presence.accompanies(user) && (presence.unmasked || !needs_no_mask);
+            let suits =
+                carrier.swsb.token.is_none() && presence.accompanies(user) && (presence.unmasked || !needs_no_mask);
             Some((index, presence, usage_on(carrier).filter(|_| suits)?))
         });
         let Some((index, presence, usage)) = found else { return false };

@@ -18,7 +18,9 @@ impl Emitter<'_> {
         for slice in self.slices(inst.lanes, 16) {
             let runs = match send.narrow_result {
                 Some(length) => self.gather(slice, parts.split_at(send.header.into()), results[0], length),
-                None => [&parts[..send.split.into()], &parts[send.split.into()..], results].map(|run| self.run(run, slice)),
+                None => {
+                    [&parts[..send.split.into()], &parts[send.split.into()..], results].map(|run| self.run(run, slice))
+                }
             };
             let mut instruction = message(slice, for_lanes(send.message, slice), send.header, runs);
             if let Some(test) = test {
@@ -52,7 +54,9 @@ impl Emitter<'_> {
     /// The registers of operands that the allocator has put side by side.
     fn run(&self, operands: &[Operand], slice: Slice) -> Run {
         let Some(first) = operands.first() else { return EMPTY };
-        let register = |operand: &Operand| (self.allocation.addresses[operand.reg][usize::from(slice.piece())] / REGISTER_BYTES as u16) as u8;
+        let register = |operand: &Operand| {
+            (self.allocation.addresses[operand.reg][usize::from(slice.piece())] / REGISTER_BYTES as u16) as u8
+        };
         let end = operands.iter().fold(register(first), |next, operand| {
             debug_assert_eq!(register(operand), next, "a run has a gap");
             next + self.code.class(operand.reg).extent(self.simd).0
@@ -61,7 +65,13 @@ impl Emitter<'_> {
     }
 
     /// Copies eight lanes of each part to their half of `room`, where the result will also arrive.
-    fn gather(&mut self, slice: Slice, (header, parts): (&[Operand], &[Operand]), room: Operand, result_length: u8) -> [Run; 3] {
+    fn gather(
+        &mut self,
+        slice: Slice,
+        (header, parts): (&[Operand], &[Operand]),
+        room: Operand,
+        result_length: u8,
+    ) -> [Run; 3] {
         let (start, length) = self.run(&[room], slice);
         let first = start + slice.first % 16 / 8 * length / 2;
         for (register, &part) in (first..).zip(parts) {
@@ -83,7 +93,11 @@ impl Emitter<'_> {
     /// Workaround 14010017096.
     fn clear_accumulator(&mut self) {
         if self.has_used_accumulator {
-            self.issue(Slice::unmasked(16).instruction(Opcode::Mov, isa::Operand::accumulator(0, Type::F), &[isa::Operand::f(0.0)]));
+            self.issue(Slice::unmasked(16).instruction(
+                Opcode::Mov,
+                isa::Operand::accumulator(0, Type::F),
+                &[isa::Operand::f(0.0)],
+            ));
         }
     }
 }
@@ -100,7 +114,10 @@ fn for_lanes(mut message: Message, slice: Slice) -> Message {
     match &mut message {
         Message::RenderTargetWrite(write) => write.upper_lanes = slice.piece() == 1,
         Message::Interpolator(request) => request.upper_lanes = slice.piece() == 1,
-        Message::Data(DataMessage { op: DataOp::Typed { high_lanes, .. } | DataOp::TypedAtomic { high_lanes, .. }, .. }) => {
+        Message::Data(DataMessage {
+            op: DataOp::Typed { high_lanes, .. } | DataOp::TypedAtomic { high_lanes, .. },
+            ..
+        }) => {
             *high_lanes = slice.first % 16 == 8;
         }
         _ => {}

@@ -26,7 +26,9 @@ impl Selector<'_, '_> {
                 return self.multiply_add(value, c, a, b);
             }
             (Op::Select, &[condition, a, b]) => return self.select(value, condition, a, b),
-            (Op::IToF | Op::UToF | Op::FToI | Op::FToU | Op::FToHalf | Op::HalfToF, &[a]) => return self.convert(value, op, a),
+            (Op::IToF | Op::UToF | Op::FToI | Op::FToU | Op::FToHalf | Op::HalfToF, &[a]) => {
+                return self.convert(value, op, a);
+            }
             (Op::FFloor, _) => Opcode::Rndd,
             (Op::FTrunc, _) => Opcode::Rndz,
             (Op::FRoundEven, _) => Opcode::Rnde,
@@ -50,7 +52,14 @@ impl Selector<'_, '_> {
         self.produced(value, result)
     }
 
-    fn binary_float(&mut self, value: Value, opcode: Opcode, condition: Option<Condition>, a: Value, b: Value) -> Operand {
+    fn binary_float(
+        &mut self,
+        value: Value,
+        opcode: Opcode,
+        condition: Option<Condition>,
+        a: Value,
+        b: Value,
+    ) -> Operand {
         let sources = [self.float(a), self.float(b)];
         let result = self.compute(value, opcode, Type::F, &sources);
         self.last().condition = condition;
@@ -59,7 +68,8 @@ impl Selector<'_, '_> {
 
     fn saturate(&mut self, value: Value, operand: Value) -> Operand {
         let location = self.settled(operand);
-        if let Some(producer) = self.sole_producer(operand).filter(|_| location.ty == Type::F && !location.is_modified())
+        if let Some(producer) =
+            self.sole_producer(operand).filter(|_| location.ty == Type::F && !location.is_modified())
             && self.code.defs(&self.code.insts[producer]) == [location]
         {
             self.code.insts[producer].saturate = true;
@@ -75,7 +85,8 @@ impl Selector<'_, '_> {
     fn sum(&mut self, value: Value, a: Value, b: Value) -> Operand {
         // The later product is the likelier to be the last thing waited for.
         let candidates = [(b, a), (a, b)].map(|(term, addend)| Some((self.fusible_product(term)?, addend)));
-        let best = candidates.into_iter().flatten().min_by_key(|&((product, _), _)| self.stage.layout.usage.uses(product) > 1);
+        let best =
+            candidates.into_iter().flatten().min_by_key(|&((product, _), _)| self.stage.layout.usage.uses(product) > 1);
         let Some(((product, negated), addend)) = best.filter(|_| !self.function[value].exact) else {
             return self.binary_float(value, Opcode::Add, None, a, b);
         };
@@ -94,7 +105,8 @@ impl Selector<'_, '_> {
 
     fn multiply_add(&mut self, value: Value, addend: Operand, a: Operand, b: Operand) -> Operand {
         let number = f32::from_bits(addend.bits);
-        let half = Some(f16::from_f32(number)).filter(|half| addend.is_immediate() && half.is_normal() && half.to_f32() == number);
+        let half = Some(f16::from_f32(number))
+            .filter(|half| addend.is_immediate() && half.is_normal() && half.to_f32() == number);
         let addend = match half {
             Some(half) => Operand::immediate(half.to_bits().into()).typed(Type::HF),
             None => self.in_register(addend),
@@ -132,7 +144,8 @@ impl Selector<'_, '_> {
             return self.truth_word(condition);
         }
         // A float select takes modifiers, but it may flush a denormal, so it must not be given an integer.
-        let is_float = !self.users[value].contains(Users::READS_BITS) || (self.is_surely_float(a) && self.is_surely_float(b));
+        let is_float =
+            !self.users[value].contains(Users::READS_BITS) || (self.is_surely_float(a) && self.is_surely_float(b));
         let ty = if is_float { Type::F } else { Type::UD };
         let [mut a, mut b] = [a, b].map(|operand| if is_float { self.float(operand) } else { self.raw(operand, ty) });
         if let Some((tested, test)) = self.test_against_zero(condition).filter(|_| is_float) {

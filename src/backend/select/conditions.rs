@@ -86,8 +86,10 @@ impl Selector<'_, '_> {
             // A phi is a word, and the payload says which way a primitive faces by the sign of a half-word.
             (None, kind) => {
                 let flag = self.code.new_operand(Class::Flag);
-                let (test, ty) = if matches!(kind, Kind::Phi) { (Condition::Ne, Type::D) } else { (Condition::Ge, Type::W) };
-                let (defs, sources) = ([Operand::NULL.typed(ty), flag], [location.typed(ty), Operand::immediate(0).typed(ty)]);
+                let (test, ty) =
+                    if matches!(kind, Kind::Phi) { (Condition::Ne, Type::D) } else { (Condition::Ge, Type::W) };
+                let (defs, sources) =
+                    ([Operand::NULL.typed(ty), flag], [location.typed(ty), Operand::immediate(0).typed(ty)]);
                 self.emit(mir::Op::Alu(Opcode::Cmp), self.lanes_of_test(value), &defs, &sources).condition = Some(test);
                 flag
             }
@@ -120,13 +122,16 @@ impl Selector<'_, '_> {
         let (defs, alive) = ([Operand::NULL, dead], dead.negated_if(true));
         let mut pending = vec![condition];
         while let Some(condition) = pending.pop() {
-            if let Some(either) = self.function.result_of(Op::BOr, condition).filter(|_| self.is_only_for_here(condition)) {
+            if let Some(either) =
+                self.function.result_of(Op::BOr, condition).filter(|_| self.is_only_for_here(condition))
+            {
                 pending.extend(either);
             } else if let Some(comparison) = self.local_comparison(condition, false) {
                 self.compare(comparison, Lanes::ACTIVE, defs, Some(alive));
             } else {
                 let word = self.truth_word(condition).typed(Type::UD);
-                self.emit(mir::Op::Alu(Opcode::Mov), Lanes::ACTIVE, &defs, &[word, alive]).condition = Some(Condition::Ne);
+                self.emit(mir::Op::Alu(Opcode::Mov), Lanes::ACTIVE, &defs, &[word, alive]).condition =
+                    Some(Condition::Ne);
             }
         }
     }
@@ -156,7 +161,12 @@ impl Selector<'_, '_> {
             let flag = self.condition(first);
             if let Some(comparison) = self.local_comparison(second, flag.negate) {
                 let result = self.code.new_operand(Class::Flag);
-                self.compare(comparison, self.lanes_of_test(value), [Operand::NULL, result], Some(flag.negated_if(op == Op::BOr)));
+                self.compare(
+                    comparison,
+                    self.lanes_of_test(value),
+                    [Operand::NULL, result],
+                    Some(flag.negated_if(op == Op::BOr)),
+                );
                 return result.negated_if(flag.negate);
             }
         }
@@ -205,9 +215,16 @@ impl Selector<'_, '_> {
         Some(Comparison { value, test, ty, operands: [a, b] })
     }
 
-    fn compare(&mut self, comparison: Comparison, lanes: Lanes, [word, flag]: [Operand; 2], predicate: Option<Operand>) {
+    fn compare(
+        &mut self,
+        comparison: Comparison,
+        lanes: Lanes,
+        [word, flag]: [Operand; 2],
+        predicate: Option<Operand>,
+    ) {
         let Comparison { mut test, ty, operands, .. } = comparison;
-        let [mut a, mut b] = operands.map(|operand| if ty == Type::F { self.float(operand) } else { self.raw(operand, ty) });
+        let [mut a, mut b] =
+            operands.map(|operand| if ty == Type::F { self.float(operand) } else { self.raw(operand, ty) });
         if a.is_immediate() {
             (a, b, test) = (b, a, mirrored(test));
         }
@@ -229,20 +246,25 @@ impl Selector<'_, '_> {
         let mir::Op::Alu(opcode) = inst.op else { return None };
         let suits = match opcode {
             Opcode::Add | Opcode::Mul | Opcode::Mad | Opcode::Frc => comparison.ty == Type::F && location.ty == Type::F,
-            Opcode::And | Opcode::Or | Opcode::Xor => comparison.ty != Type::F && matches!(test, Condition::Eq | Condition::Ne),
+            Opcode::And | Opcode::Or | Opcode::Xor => {
+                comparison.ty != Type::F && matches!(test, Condition::Eq | Condition::Ne)
+            }
             _ => false,
         };
         let is_sole_use = self.stage.layout.usage.uses(tested) == 1;
-        let is_near = position >= self.flow.block_start && (is_sole_use || self.code.insts.len() - position <= FUSION_REACH);
+        let is_near =
+            position >= self.flow.block_start && (is_sole_use || self.code.insts.len() - position <= FUSION_REACH);
         let is_free = inst.condition.is_none() && !inst.saturate && self.code.defs(&inst) == [location];
         if !(suits && is_near && is_free && inst.lanes == Lanes::ACTIVE) || self.uniform[comparison.value] {
             return None;
         }
         let flag = self.code.new_operand(Class::Flag);
         let sources: smallvec::SmallVec<[Operand; 3]> = self.code.uses(&inst).into();
-        let keeps_result = !is_sole_use || self.stage.layout.usage.uses(comparison.value) > 1 || opcode.format() == Format::Ternary;
+        let keeps_result =
+            !is_sole_use || self.stage.layout.usage.uses(comparison.value) > 1 || opcode.format() == Format::Ternary;
         let result = if keeps_result { location } else { Operand::NULL.typed(location.ty) };
-        self.code.insts[position] = self.code.attach(mir::Inst { condition: Some(test), ..inst }, &[result, flag], &sources);
+        self.code.insts[position] = self.code.attach(inst, &[result, flag], &sources);
+        self.code.insts[position].condition = Some(test);
         Some(flag)
     }
 }

@@ -39,6 +39,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn marker(&mut self, marker: Value) {
+        self.settle_records(true);
         let (kind, structure) = (self.function.kind(marker), &self.stage.layout.structure);
         let owner = structure.owner(marker).unwrap_or(marker);
         // The marker whose phis this edge feeds, and which of their operands it carries.
@@ -95,11 +96,14 @@ impl Selector<'_, '_> {
         if std::mem::take(&mut self.flow.has_discarded) {
             let kinds = || self.stage.order[position + 1..].iter().map(|&value| self.function.kind(value));
             // A discard that is close behind can do the halting for both.
-            let work = kinds().take_while(|kind| !matches!(kind, Kind::Discard)).take(4 * WORTH_HALTING).map(|kind| match kind {
-                Kind::Texture(_) | Kind::Load(..) | Kind::Image(_) | Kind::Loop => WORTH_HALTING,
-                Kind::Alu(_) | Kind::Interpolate(_) => 1,
-                _ => 0,
-            });
+            let work =
+                kinds().take_while(|kind| !matches!(kind, Kind::Discard)).take(4 * WORTH_HALTING).map(
+                    |kind| match kind {
+                        Kind::Texture(_) | Kind::Load(..) | Kind::Image(_) | Kind::Loop => WORTH_HALTING,
+                        Kind::Alu(_) | Kind::Interpolate(_) => 1,
+                        _ => 0,
+                    },
+                );
             if work.sum::<usize>() >= WORTH_HALTING {
                 let whole_quads = self.outputs.last_use_of_helpers > position;
                 self.end_block(Op::Halt { whole_quads }, &[], &[]);

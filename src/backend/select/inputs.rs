@@ -2,6 +2,7 @@
 
 use super::Selector;
 use super::messages::Request;
+use crate::Stage;
 use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg, Simd};
 use crate::backend::payload::{Input, barycentric};
 use crate::isa::message::{InterpolateAt, InterpolatorMessage, Message};
@@ -16,14 +17,18 @@ impl Selector<'_, '_> {
     pub(super) fn begin_inputs(&mut self) {
         let Some(launch) = self.context.payload.fragment() else { return };
         let stage = self.stage;
-        if launch.ps_extra.kills_pixel || launch.ps_extra.has_uav || stage.kinds().any(|(_, kind)| matches!(kind, Kind::IsHelper)) {
+        if launch.ps_extra.kills_pixel
+            || launch.ps_extra.has_uav
+            || stage.kinds().any(|(_, kind)| matches!(kind, Kind::IsHelper))
+        {
             let lit = Operand::scalar(self.input(Input::Quads), 28).typed(Type::UW);
             self.emit(Op::FindHelpers, Lanes::ACTIVE, &[Operand::scalar(Reg::DEAD_PIXELS, 0)], &[lit]);
         }
         for (value, kind) in stage.kinds() {
             let Kind::System(System::Barycentric(how, 0)) = kind else { continue };
             if self.simd == Simd::X8 || stage.layout.usage.uses(value) > MOST_UNSORTED_COMPONENTS {
-                let [first, second] = [0, 1].map(|half| Operand::vector(self.input(Input::Weight(barycentric(how), half))));
+                let [first, second] =
+                    [0, 1].map(|half| Operand::vector(self.input(Input::Weight(barycentric(how), half))));
                 if self.simd != Simd::X8 {
                     let sorted = self.code.new_operand(Class::Vector);
                     self.emit(Op::Deinterleave, Lanes::ACTIVE, &[first, sorted], &[first, second]);
@@ -45,18 +50,34 @@ impl Selector<'_, '_> {
                 Some(&sorted) => Operand::vector(sorted),
                 None => interleaved(self.input(Input::Weights(barycentric(how))), half),
             },
+            System::PatchVertex => {
+                self.integer(Opcode::And, Operand::scalar(Reg::HEADER, 10).typed(Type::UW), Operand::immediate(0x7f))
+            }
+            System::Invocation => {
+                let handles = Operand::vector(self.input(Input::Handles));
+                self.integer(Opcode::Shr, handles, Operand::immediate(27))
+            }
+            System::Primitive if self.function.stage == Stage::TessEval => Operand::scalar(Reg::HEADER, 4),
+            System::Primitive => Operand::vector(self.input(Input::PrimitiveIds)),
+            System::TessCoord(component) => Operand::vector(self.input(Input::TessCoord(component))),
             System::SourceDepth => Operand::vector(self.input(Input::SourceDepth)),
             System::SourceW => Operand::vector(self.input(Input::SourceW)),
             System::Coverage => Operand::vector(self.input(Input::Coverage)),
             System::Pixel(axis) => {
                 // Each quad has an origin, and its pixels lie in two rows of two.
                 let quads = self.input(Input::Quads);
-                let origins = Operand { bits: 8 + 2 * u32::from(axis), region: Region::new(2, 4, 0), pitch: 1, ..halves(quads) };
+                let origins =
+                    Operand { bits: 8 + 2 * u32::from(axis), region: Region::new(2, 4, 0), pitch: 1, ..halves(quads) };
                 let steps = Operand::immediate([0x1010_1010, 0x1100_1100][usize::from(axis)]).typed(Type::V);
                 self.half_words(Opcode::Add, &[origins, steps])
             }
             System::SampleId => {
-                let ids = Operand { ty: Type::UB, region: Region::new(1, 8, 0), pitch: 0, ..halves(self.input(Input::Quads)) };
+                let ids = Operand {
+                    ty: Type::UB,
+                    region: Region::new(1, 8, 0),
+                    pitch: 0,
+                    ..halves(self.input(Input::Quads))
+                };
                 let nibbles = self.half_words(Opcode::Shr, &[ids, Operand::immediate(0x4444_0000).typed(Type::V)]);
                 self.alu(Opcode::And, Lanes::ACTIVE, Type::UD, &[nibbles, Operand::immediate(15)])
             }
@@ -110,7 +131,8 @@ impl Selector<'_, '_> {
         let numbers = halves(self.code.new_reg(Class::PerThread(width.div_ceil(16))));
         self.emit(Op::Alu(Opcode::Mov), Lanes::Fixed(8), &[numbers], &[Operand::immediate(0x7654_3210).typed(Type::V)]);
         for done in [8, 16].into_iter().filter(|&done| done < width) {
-            let (next, step) = (Operand { bits: 2 * u32::from(done), ..numbers }, Operand::immediate(done.into()).typed(Type::UW));
+            let (next, step) =
+                (Operand { bits: 2 * u32::from(done), ..numbers }, Operand::immediate(done.into()).typed(Type::UW));
             self.emit(Op::Alu(Opcode::Add), Lanes::Fixed(done), &[next], &[numbers, step]);
         }
         *self.local.lane_numbers.insert(numbers)
@@ -150,7 +172,8 @@ impl Selector<'_, '_> {
             }
         };
         let lanes = self.simd.piece_lanes();
-        let message = Message::Interpolator(InterpolatorMessage { at, linear: point.linear, lanes, upper_lanes: false });
+        let message =
+            Message::Interpolator(InterpolatorMessage { at, linear: point.linear, lanes, upper_lanes: false });
         let result = self.code.new_operand(Class::PerPiece(lanes / 4));
         self.send_into(Request { addend, ..Request::new(message, Access::Pure, &payload) }, Lanes::ACTIVE, &[result]);
         let [first, second] = [0, 1].map(|half| interleaved(result.reg, half));

@@ -59,7 +59,9 @@ impl Selector<'_, '_> {
             (Op::UShr, 16) => (a, 2, Type::UW),
             (Op::UShr, 24) => (a, 3, Type::UB),
             (Op::And, 0xff) => match self.function.result_of(Op::UShr, a) {
-                Some(&[word, count]) if let Some(count @ (8 | 16)) = self.function.constant(count) => (word, count / 8, Type::UB),
+                Some(&[word, count]) if let Some(count @ (8 | 16)) = self.function.constant(count) => {
+                    (word, count / 8, Type::UB)
+                }
                 _ => (a, 0, Type::UB),
             },
             _ => return None,

@@ -2,6 +2,7 @@
 
 use super::Selector;
 use super::messages::{Parts, Request, TableIndex};
+use crate::Stage;
 use crate::artifact::Buffer;
 use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg, Simd};
 use crate::interface::Refusal;
@@ -13,6 +14,9 @@ use crate::ssa::{AtomicOp, FenceScope, FixedWord, Memory, Size, Value};
 const CHUNK_BYTES: u32 = 64;
 /// How many such loads are kept for later use. They cannot be spilled.
 const CHUNKS_KEPT: usize = 6;
+
+/// In a barrier message: it says how many threads take part.
+const HAS_COUNT: u32 = 1 << 15;
 
 /// Part of a buffer, in registers.
 pub(super) struct Chunk {
@@ -72,7 +76,8 @@ impl Selector<'_, '_> {
         let chunk = held.map(|place| self.local.chunks.remove(place)).unwrap_or_else(|| {
             let first = self.context.tables.buffer(buffer).unwrap_or_else(|refusal| self.refuse(refusal));
             let op = DataOp::ConstantBlock { owords: (CHUNK_BYTES / 16) as u8 };
-            let reg = self.load_block(op, TableIndex { first, addend: None }, Operand::immediate(start / 16), CHUNK_BYTES);
+            let reg =
+                self.load_block(op, TableIndex { first, addend: None }, Operand::immediate(start / 16), CHUNK_BYTES);
             Chunk { buffer, start, reg }
         });
         let location = Operand::scalar(chunk.reg, offset - start);
@@ -113,7 +118,10 @@ impl Selector<'_, '_> {
         if memory == Memory::Global {
             let pairs = self.code.new_reg(Class::PerPiece(self.simd.piece_lanes() / 4));
             for (bits, half) in [(0, operands[1]), (4, operands[0])] {
-                let (to, from) = (Operand { bits, region: Region::strided(2), pitch: 8, ..Operand::vector(pairs) }, self.raw(half, Type::UD));
+                let (to, from) = (
+                    Operand { bits, region: Region::strided(2), pitch: 8, ..Operand::vector(pairs) },
+                    self.raw(half, Type::UD),
+                );
                 self.emit(Op::Alu(Opcode::Mov), Lanes::ACTIVE, &[to], &[from]);
             }
             return (surface, Operand::vector(pairs));
@@ -147,13 +155,15 @@ impl Selector<'_, '_> {
         let (surface, address) = self.address(memory, operands);
         if self.uniform[value] && address.pitch == 0 {
             let address = if address.is_raw() { address.typed(Type::UD) } else { self.copied(address, Class::Scalar) };
-            let reg = self.load_block(DataOp::UnalignedBlock { owords: 1, constant_cache: false }, surface, address, 16);
+            let reg =
+                self.load_block(DataOp::UnalignedBlock { owords: 1, constant_cache: false }, surface, address, 16);
             return [0, 4, 8, 12].map(|offset| Operand::scalar(reg, offset));
         }
         let size = if matches!(size, Size::Words(_)) { Size::Words(words) } else { size };
         let (message, payload) = (data(self.transfer(memory, size, Direction::Read), surface.first), [address]);
         let access = if memory.is_read_only() { Access::Pure } else { Access::Reads };
-        let mut results = self.send(Request { addend: surface.addend, ..Request::new(message, access, &payload) }, words);
+        let mut results =
+            self.send(Request { addend: surface.addend, ..Request::new(message, access, &payload) }, words);
         // The rest of the word that a byte or a half-word arrives in is undefined.
         match size {
             Size::Byte => results[0] = results[0].part(0, Type::UB),
@@ -186,7 +196,8 @@ impl Selector<'_, '_> {
 
     fn change(&mut self, op: DataOp, memory: Memory, operands: &[Value], words: u8) -> [Operand; 4] {
         let (surface, address) = self.address(memory, operands);
-        let payload: Parts = std::iter::once(address).chain(operands[2..].iter().map(|&word| self.settled(word))).collect();
+        let payload: Parts =
+            std::iter::once(address).chain(operands[2..].iter().map(|&word| self.settled(word))).collect();
         let request = Request::new(data(op, surface.first), Access::Writes, &payload);
         self.send(Request { addend: surface.addend, skips_dead: true, ..request }, words)
     }
@@ -227,9 +238,12 @@ impl Selector<'_, '_> {
         for (word, result) in results.iter_mut().enumerate().take(count as usize) {
             let added = constant.wrapping_add(word as u32 * width);
             let address = if added == 0 { first } else { self.integer(Opcode::Add, first, Operand::immediate(added)) };
-            let payload: Parts = [header, address].into_iter().chain(stored.get(word).map(|&word| self.settled(word))).collect();
-            let (direction, access) = if loaded > 0 { (Direction::Read, Access::Reads) } else { (Direction::Write, Access::Writes) };
-            let message = data(DataOp::DwordScattered { direction, lanes: self.simd.piece_lanes() }, Surface::STATELESS.0);
+            let payload: Parts =
+                [header, address].into_iter().chain(stored.get(word).map(|&word| self.settled(word))).collect();
+            let (direction, access) =
+                if loaded > 0 { (Direction::Read, Access::Reads) } else { (Direction::Write, Access::Writes) };
+            let message =
+                data(DataOp::DwordScattered { direction, lanes: self.simd.piece_lanes() }, Surface::STATELESS.0);
             *result = self.send(Request { header: true, ..Request::new(message, access, &payload) }, loaded.min(1))[0];
         }
         results
@@ -242,8 +256,12 @@ impl Selector<'_, '_> {
 
     /// The sampler knows the size of any surface.
     pub(super) fn surface_size(&mut self, surface: TableIndex, words: u8) -> [Operand; 4] {
-        let message = Message::Sampler(SamplerMessage::new(SamplerOp::QuerySize, surface.first, 0, self.simd.piece_lanes()));
-        self.send(Request { addend: surface.addend, ..Request::new(message, Access::Pure, &[Operand::immediate(0)]) }, words)
+        let message =
+            Message::Sampler(SamplerMessage::new(SamplerOp::QuerySize, surface.first, 0, self.simd.piece_lanes()));
+        self.send(
+            Request { addend: surface.addend, ..Request::new(message, Access::Pure, &[Operand::immediate(0)]) },
+            words,
+        )
     }
 
     pub(super) fn fence(&mut self, scope: FenceScope) {
@@ -255,12 +273,25 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn barrier(&mut self) {
+        self.settle_records(false);
+        let (properties, is_compute) = (&self.function.properties, self.function.stage == Stage::Compute);
+        let invocations: u32 = properties.local_size.iter().product();
+        let threads =
+            if is_compute { invocations.div_ceil(self.width().into()) } else { properties.output_vertices.into() };
         // The lanes of one thread are in step already.
-        if self.function.properties.local_size.iter().product::<u32>() <= self.width().into() {
+        if threads == 1 {
             return;
         }
         let header = [self.header(Operand::immediate(0))];
         self.patch_from_thread(header[0], 2, 0x7f00_0000);
+        if !is_compute {
+            self.patch(
+                header[0],
+                2,
+                Opcode::Or,
+                &[Operand::scalar(header[0].reg, 8), Operand::immediate(HAS_COUNT | threads << 8)],
+            );
+        }
         self.send_into(Request::new(Message::Barrier, Access::Writes, &header), Lanes::Fixed(1), &[]);
         self.emit(Op::AwaitBarrier, Lanes::Fixed(1), &[], &[]);
     }

@@ -80,7 +80,12 @@ impl Selector<'_, '_> {
             uses.push(self.active_lanes());
         }
         let parts = payload.len() as u8;
-        self.emit(Op::Send(Send { message, header, parts, split: parts, access, narrow_result: None }), lanes, results, &uses);
+        self.emit(
+            Op::Send(Send { message, header, parts, split: parts, access, narrow_result: None }),
+            lanes,
+            results,
+            &uses,
+        );
     }
 
     /// A part of a payload in registers of its own, since a message has no regions or modifiers.

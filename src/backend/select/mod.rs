@@ -13,6 +13,7 @@ mod memory;
 mod messages;
 mod operands;
 mod outputs;
+mod records;
 mod subgroup;
 mod texture;
 
@@ -77,6 +78,7 @@ pub fn select(context: &mut Context<'_>, simd: Simd, scalars: bool) -> Result<Se
         local: Local::default(),
         flow: control::Flow::default(),
         outputs: outputs::Pending::default(),
+        records: records::Records::default(),
         private: memory::Private::default(),
         block: Block(0),
         span: Span::NONE,
@@ -128,6 +130,7 @@ struct Selector<'a, 'b> {
     local: Local,
     flow: control::Flow,
     outputs: outputs::Pending,
+    records: records::Records,
     private: memory::Private,
     block: Block,
     span: Span,
@@ -139,6 +142,7 @@ impl Selector<'_, '_> {
     fn begin(&mut self) {
         self.begin_outputs();
         self.begin_inputs();
+        self.begin_records();
     }
 
     fn instruction(&mut self, value: Value) {
@@ -150,11 +154,15 @@ impl Selector<'_, '_> {
             Kind::Extract(word) => self.tuples[self.producers[operands[0]] as usize][usize::from(word)],
             kind @ (Kind::Attribute(_) | Kind::System(_) | Kind::Flat(_)) => self.supplied(value, kind),
             Kind::Interpolate(varying) => self.interpolate(value, varying, operands),
+            Kind::Input(element) | Kind::ReadOutput(element) => self.read_record(value, element),
+            Kind::WriteOutput(element) => return self.write_record(value, element),
             Kind::Derivative(derivative) => self.derivative(value, derivative, operands[0]),
             Kind::IsHelper => self.mask(Opcode::Mov, Class::Flag, &[Operand::scalar(Reg::DEAD_PIXELS, 0)]),
             Kind::Subgroup(exchange) => self.subgroup(exchange, operands),
             Kind::Undefined | Kind::Bool(_) | Kind::Fixed(_) | Kind::Phi | Kind::Output(_) => return,
-            Kind::If | Kind::Else | Kind::EndIf | Kind::Loop | Kind::Break | Kind::EndLoop => return self.marker(value),
+            Kind::If | Kind::Else | Kind::EndIf | Kind::Loop | Kind::Break | Kind::EndLoop => {
+                return self.marker(value);
+            }
             Kind::Discard => return self.discard(operands[0]),
             Kind::Fence(scope) => return self.fence(scope),
             Kind::Barrier => return self.barrier(),

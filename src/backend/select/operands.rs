@@ -38,7 +38,11 @@ pub(super) fn users(stage: &Placed) -> Table<Users> {
     for &user in stage.order.iter().rev() {
         let kind = function.kind(user);
         for (place, &operand) in function.operands(user).iter().enumerate() {
-            let elsewhere = if stage.layout.block[operand] == stage.layout.block[user] { Users::empty() } else { Users::CANNOT_FUSE };
+            let elsewhere = if stage.layout.block[operand] == stage.layout.block[user] {
+                Users::empty()
+            } else {
+                Users::CANNOT_FUSE
+            };
             let usage = match kind {
                 Kind::Extract(word) => Users::from_bits_retain(1 << word),
                 Kind::Alu(FAdd) if !function[user].exact => Users::TAKES_SCALAR | elsewhere,
@@ -46,7 +50,9 @@ pub(super) fn users(stage: &Placed) -> Table<Users> {
                 Kind::Alu(Select) => (users[user] & Users::READS_BITS) | Users::TAKES_SCALAR | Users::CANNOT_FUSE,
                 Kind::Alu(op) if op.operands()[place] == Reading::Float => Users::TAKES_SCALAR | Users::CANNOT_FUSE,
                 Kind::Output(_) => Users::READS_BITS | Users::CANNOT_FUSE,
-                Kind::Texture(_) | Kind::Store(..) | Kind::Image(_) if place >= 2 => Users::READS_BITS | Users::CANNOT_FUSE,
+                Kind::Texture(_) | Kind::Store(..) | Kind::Image(_) | Kind::WriteOutput(_) if place >= 2 => {
+                    Users::READS_BITS | Users::CANNOT_FUSE
+                }
                 _ => Users::WORDS.complement(),
             };
             users[operand] |= usage;
@@ -71,7 +77,8 @@ impl Selector<'_, '_> {
         if location.is_raw() {
             return location.typed(ty);
         }
-        let copy = self.copied(location, if location.pitch == 0 && self.uniform[value] { Class::Scalar } else { Class::Vector });
+        let copy = self
+            .copied(location, if location.pitch == 0 && self.uniform[value] { Class::Scalar } else { Class::Vector });
         if self.stage.layout.block[value] == self.block {
             self.locations[value] = copy;
         }
@@ -120,7 +127,8 @@ impl Selector<'_, '_> {
 
     /// The instruction that computes `value`, if it may be changed because only one user reads the result.
     pub(super) fn sole_producer(&self, value: Value) -> Option<usize> {
-        Some(self.producers[value] as usize).filter(|&producer| producer != 0 && self.stage.layout.usage.uses(value) == 1)
+        Some(self.producers[value] as usize)
+            .filter(|&producer| producer != 0 && self.stage.layout.usage.uses(value) == 1)
     }
 
     /// A new register of this class with a copy of `source`.

@@ -134,7 +134,8 @@ impl Selector<'_, '_> {
         }
         let wrapped = self.integer(Opcode::And, lane, Operand::immediate(last));
         let offset = self.integer(Opcode::Shl, wrapped, Operand::immediate(2)).part(0, Type::UW);
-        let (class, lanes) = if lane.pitch == 0 { (Class::Scalar, Lanes::First) } else { (Class::Vector, Lanes::ACTIVE) };
+        let (class, lanes) =
+            if lane.pitch == 0 { (Class::Scalar, Lanes::First) } else { (Class::Vector, Lanes::ACTIVE) };
         let result = self.code.new_operand(class);
         self.emit(Op::Indirect, lanes, &[result], &[run, offset]);
         result
@@ -147,7 +148,12 @@ impl Selector<'_, '_> {
         for first in (0..width).step_by(piece.into()) {
             let steps = [(2, 1, 0), (4, 2, 1), (4, 3, 1)].into_iter().filter(|&(stride, ..)| stride <= cluster);
             for (stride, to, from) in steps {
-                self.combine(combiner, piece / stride, from_lane(run, first + to, stride), from_lane(run, first + from, stride));
+                self.combine(
+                    combiner,
+                    piece / stride,
+                    from_lane(run, first + to, stride),
+                    from_lane(run, first + from, stride),
+                );
             }
         }
         for reach in [4, 8, 16].into_iter().filter(|&reach| reach < cluster.min(width)) {

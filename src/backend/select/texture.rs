@@ -23,7 +23,9 @@ fn sampler_op(texture: TextureInst) -> SamplerOp {
         TextureOp::Lod if has(TextureForm::LEVEL_ZERO) => [SamplerOp::SampleLevelZero, SamplerOp::CompareLevelZero],
         TextureOp::Lod => [SamplerOp::SampleLod, SamplerOp::CompareLod],
         TextureOp::Gradient => [SamplerOp::SampleGradients, SamplerOp::CompareGradients],
-        TextureOp::Gather(_) if has(TextureForm::LANE_OFFSETS) => [SamplerOp::GatherOffsets, SamplerOp::GatherOffsetsCompare],
+        TextureOp::Gather(_) if has(TextureForm::LANE_OFFSETS) => {
+            [SamplerOp::GatherOffsets, SamplerOp::GatherOffsetsCompare]
+        }
         TextureOp::Gather(_) => [SamplerOp::Gather, SamplerOp::GatherCompare],
         TextureOp::Fetch if has(TextureForm::MULTISAMPLE) => return SamplerOp::FetchMultisample,
         TextureOp::Fetch if has(TextureForm::LEVEL_ZERO) => return SamplerOp::FetchLevelZero,
@@ -40,24 +42,35 @@ impl Selector<'_, '_> {
     pub(super) fn texture(&mut self, texture: TextureInst, operands: &[Value], words: u8) -> [Operand; 4] {
         let bind = |this: &mut Self, elements| this.context.tables.opaque(Binding::Texture, texture.texture, elements);
         let surface = self.table_index(texture.texture, operands[0], bind);
-        let filters = !matches!(texture.op, TextureOp::Fetch | TextureOp::Size | TextureOp::Samples | TextureOp::MultisampleControl);
+        let filters = !matches!(
+            texture.op,
+            TextureOp::Fetch | TextureOp::Size | TextureOp::Samples | TextureOp::MultisampleControl
+        );
         let bind = |this: &mut Self, elements| this.context.tables.sampler(texture.sampler, elements);
-        let sampler = if filters { self.table_index(texture.sampler, operands[1], bind) } else { TableIndex::default() };
+        let sampler =
+            if filters { self.table_index(texture.sampler, operands[1], bind) } else { TableIndex::default() };
         let (sampler, set_offset) = self.split_sampler(sampler, texture.sampler.elements);
 
         let channel = if let TextureOp::Gather(channel) = texture.op { u32::from(channel) } else { 0 };
-        let has_header = texture.offsets != 0 || set_offset.is_some() || matches!(texture.op, TextureOp::Gather(_) | TextureOp::Samples);
-        let mut payload = Parts::from_iter(has_header.then(|| self.sampler_header(channel << 16 | u32::from(texture.offsets), set_offset)));
+        let has_header = texture.offsets != 0
+            || set_offset.is_some()
+            || matches!(texture.op, TextureOp::Gather(_) | TextureOp::Samples);
+        let mut payload = Parts::from_iter(
+            has_header.then(|| self.sampler_header(channel << 16 | u32::from(texture.offsets), set_offset)),
+        );
         // Parameters that are left off the end read as zero.
         let parameters = &operands[2..];
         let kept = parameters.iter().rposition(|&parameter| parameter != Value::ZERO).map_or(1, |last| last + 1);
         payload.extend(parameters.iter().take(kept).map(|&parameter| self.settled(parameter)));
 
-        let addend = match (surface.addend, sampler.addend.map(|index| self.integer(Opcode::Shl, index, Operand::immediate(8)))) {
-            (Some(surface), Some(sampler)) => Some(self.integer(Opcode::Or, surface, sampler)),
-            (surface, sampler) => surface.or(sampler),
-        };
-        let is_narrow = texture.op == TextureOp::Gradient || 2 * kept + usize::from(has_header) > SamplerMessage::MAX_PAYLOAD.into();
+        let addend =
+            match (surface.addend, sampler.addend.map(|index| self.integer(Opcode::Shl, index, Operand::immediate(8))))
+            {
+                (Some(surface), Some(sampler)) => Some(self.integer(Opcode::Or, surface, sampler)),
+                (surface, sampler) => surface.or(sampler),
+            };
+        let is_narrow = texture.op == TextureOp::Gradient
+            || 2 * kept + usize::from(has_header) > SamplerMessage::MAX_PAYLOAD.into();
         let lanes = if is_narrow { 8 } else { self.simd.piece_lanes() };
         let message = Message::Sampler(SamplerMessage::new(sampler_op(texture), surface.first, sampler.first, lanes));
         let request = Request { header: has_header, addend, ..Request::new(message, Access::Pure, &payload) };
@@ -72,7 +85,8 @@ impl Selector<'_, '_> {
         match index.addend {
             None => {
                 let within = index.first % SAMPLERS_PER_SET;
-                let offset = (index.first != within).then(|| Operand::immediate((first - u32::from(within)) * SAMPLER_STATE_BYTES));
+                let offset = (index.first != within)
+                    .then(|| Operand::immediate((first - u32::from(within)) * SAMPLER_STATE_BYTES));
                 (TableIndex { first: within, addend: None }, offset)
             }
             Some(_) if first + u32::from(elements) <= SAMPLERS_PER_SET.into() => (index, None),
@@ -113,7 +127,8 @@ impl Selector<'_, '_> {
         let bind = |this: &mut Self, elements| this.context.tables.opaque(Binding::Image, image.image, elements);
         let surface = self.table_index(image.image, operands[0], bind);
         let (coordinates, mut data) = operands[1..].split_at(image.coordinates.into());
-        let typed = |direction, count: usize| DataOp::Typed { direction, channels: (1 << count) - 1, high_lanes: false };
+        let typed =
+            |direction, count: usize| DataOp::Typed { direction, channels: (1 << count) - 1, high_lanes: false };
         let op = match image.op {
             ImageOp::Size => return self.surface_size(surface, words),
             ImageOp::Load => typed(Direction::Read, words.into()),

@@ -157,6 +157,10 @@ impl Fact for Range {
         let local_size = function.properties.local_size;
         match kind {
             Kind::System(System::LocalId(axis)) => Self::up_to(local_size[usize::from(axis)].wrapping_sub(1)),
+            Kind::System(System::PatchVertex) => {
+                Self::up_to(u32::from(function.properties.output_vertices).wrapping_sub(1))
+            }
+            Kind::System(System::Invocation) => Self::up_to(u32::from(function.properties.invocations).wrapping_sub(1)),
             Kind::System(System::Pixel(_)) => Self::up_to(0xffff),
             Kind::System(System::Lane) => Self::up_to(31),
             Kind::System(System::SubgroupSize) => Self::between(8, 32).aligned(3),

@@ -1,13 +1,15 @@
 //! The registers that a thread starts with, and the launch state that asks for them.
 
+mod compute;
+mod fragment;
+mod geometry;
+
+pub use self::geometry::Shape;
 use super::mir::{Class, Simd};
 use crate::Stage;
-use crate::artifact::{
-    Barycentric, ComputeLaunch, ComputedDepthMode, ConstantDelivery, EarlyDepthStencil, ElementComponent, FragmentLaunch,
-    InputCoverage, Launch, PerThreadData, PositionOffset, VertexElement, VertexLaunch,
-};
-use crate::interface::{Placed, Refusal, Varyings};
-use crate::ssa::{DepthLayout, Interpolation, Kind, Location, Memory, Output, Sampling, System};
+use crate::artifact::{Barycentric, ComputeLaunch, FragmentLaunch, GeometryLaunch, Launch};
+use crate::interface::{Placed, Refusal, Slots};
+use crate::ssa::{Interpolation, Kind, Location, Memory, Sampling, System};
 
 /// The most registers of inputs and push constants together. The rest are left to compute in.
 const MAX_PAYLOAD: u32 = 96;
@@ -24,8 +26,18 @@ pub enum Input {
     Push(u8),
     /// The handle of each vertex's record.
     Handles,
-    /// The nth component that vertex fetch delivers.
+    /// The nth component that vertex fetch delivers, or that is pushed from a primitive's vertices.
     Attribute(u8),
+    /// Each lane's primitive or patch number.
+    PrimitiveIds,
+    /// The handle of one of each lane's input vertices.
+    VertexHandle(u8),
+    /// The handles of so many input vertices.
+    VertexHandles(u8),
+    /// A component of each lane's place in its patch.
+    TessCoord(u8),
+    /// A register from the start of the patch's record.
+    Patch(u8),
     /// The places of a piece's quads, and which of their pixels are lit.
     Quads,
     /// The first piece's [`Input::Quads`], for what it says of the primitive.
@@ -54,7 +66,10 @@ impl Input {
     /// What kind of register holds it.
     pub fn class(self, simd: Simd) -> Class {
         match self {
-            Self::Header | Self::Push(_) | Self::Primitive | Self::Planes(_) | Self::ThreadIndex => Class::PerThread(1),
+            Self::Header | Self::Push(_) | Self::Primitive | Self::Planes(_) | Self::Patch(_) | Self::ThreadIndex => {
+                Class::PerThread(1)
+            }
+            Self::VertexHandles(count) => Class::PerThread(count),
             Self::Quads | Self::SamplePositions | Self::LocalId(_) => Class::PerPiece(1),
             Self::Weights(_) => Class::PerPiece(simd.piece_lanes() / 4),
             _ => Class::Vector,
@@ -78,23 +93,51 @@ pub fn barycentric(how: Interpolation) -> Barycentric {
 pub struct Payload {
     /// The launch state. A compute shader's is completed by [`Payload::launch`].
     launch: Launch,
-    /// The components that vertex fetch delivers, in order.
-    attributes: Vec<Location>,
+    inputs: geometry::Inputs,
     /// Registers of push constants.
     pub push_units: u32,
 }
 
 impl Payload {
     /// Finds what a stage needs.
-    pub fn of(stage: &Placed, varyings: &Varyings, has_thread_index: bool) -> Result<Self, Refusal> {
-        let mut attributes = Vec::new();
+    pub fn of(stage: &Placed, slots: &Slots, has_thread_index: bool) -> Result<Self, Refusal> {
+        let mut records = geometry::Records::of(stage, slots);
         let launch = match stage.function.stage {
-            Stage::Vertex => Launch::Vertex(vertex_launch(stage, varyings, &mut attributes)?),
-            Stage::Fragment => Launch::Fragment(fragment_launch(stage, varyings)),
-            Stage::Compute => Launch::Compute(compute_launch(stage, has_thread_index)),
-            other => return Err(Refusal::new(format!("{other} shaders are not supported yet"))),
+            Stage::Vertex => Launch::Vertex(records.vertex()?),
+            Stage::TessControl => Launch::TessControl(records.hull()?),
+            Stage::TessEval => Launch::TessEval(records.domain()),
+            Stage::Geometry => Launch::Geometry(records.geometry()?),
+            Stage::Fragment => Launch::Fragment(fragment::launch(stage, &slots.varyings)),
+            Stage::Compute => Launch::Compute(compute::launch(stage, has_thread_index)),
         };
-        Ok(Self { launch, attributes, push_units: 0 })
+        Ok(Self { launch, inputs: records.inputs, push_units: 0 })
+    }
+
+    /// The geometry launch state, if that is the stage.
+    pub fn geometry(&self) -> Option<&GeometryLaunch> {
+        if let Launch::Geometry(launch) = &self.launch { Some(launch) } else { None }
+    }
+
+    /// How the vertices lie in the stage's output record, or its input record, if it holds several.
+    pub fn shape(&self, is_output: bool) -> Option<Shape> {
+        self.inputs.shape.filter(|_| is_output != matches!(self.launch, Launch::TessEval(_)))
+    }
+
+    /// The input that holds all of the vertices' handles, unless each is taken from its own.
+    pub fn handle_table(&self) -> Option<Input> {
+        self.inputs.indexes_handles.then_some(Input::VertexHandles(self.inputs.handles))
+    }
+
+    /// The input that holds a dword of a vertex or of the patch, if it is pushed.
+    pub fn pushed_input(&self, vertex: u32, dword: u16) -> Option<Input> {
+        let (length, input) = match self.launch {
+            Launch::TessEval(launch) => (launch.patch_urb_entry_read_length, Input::Patch((dword / 8) as u8)),
+            Launch::Geometry(GeometryLaunch { vertex_urb_entry_read_length: length, .. }) => {
+                (length, Input::Attribute((vertex * 8 * u32::from(length) + u32::from(dword)) as u8))
+            }
+            _ => return None,
+        };
+        (dword / 8 < length.into()).then_some(input)
     }
 
     /// The fragment launch state, if that is the stage.
@@ -119,13 +162,18 @@ impl Payload {
 
     /// The input that holds an attribute's component, or an id.
     pub fn attribute(&self, kind: Kind) -> Input {
-        Input::Attribute(self.attributes.partition_point(|&location| Some(location) < attribute_location(kind)) as u8)
+        Input::Attribute(
+            self.inputs.attributes.partition_point(|&location| Some(location) < attribute_location(kind)) as u8
+        )
     }
 
     /// The first register after the fixed payload.
     pub fn dispatch_start(&self, simd: Simd) -> u32 {
         match &self.launch {
-            Launch::Vertex(_) | Launch::TessControl(_) | Launch::TessEval(_) | Launch::Geometry(_) => 2,
+            Launch::Vertex(_) | Launch::TessControl(_) | Launch::Geometry(_) => {
+                self.first_handle() + u32::from(self.inputs.handles)
+            }
+            Launch::TessEval(_) => 5,
             Launch::Fragment(launch) => 1 + u32::from(simd.pieces()) * (1 + lane_data(launch, simd, None)),
             Launch::Compute(ComputeLaunch { per_thread_data: own, .. }) => {
                 1 + u32::from(own.local_id_axes * simd.pieces()) + u32::from(own.thread_index)
@@ -133,12 +181,20 @@ impl Payload {
         }
     }
 
+    fn first_handle(&self) -> u32 {
+        2 + u32::from(self.inputs.has_primitive_ids)
+    }
+
     /// The first register after the whole payload.
     pub fn end(&self, simd: Simd) -> u32 {
         let inputs = match &self.launch {
             Launch::Vertex(launch) => 8 * u32::from(launch.vertex_urb_entry_read_length),
             Launch::Fragment(launch) => 2 * u32::from(launch.sbe.number_of_sf_output_attributes),
-            _ => 0,
+            Launch::TessEval(launch) => launch.patch_urb_entry_read_length.into(),
+            Launch::Geometry(launch) => {
+                8 * u32::from(launch.vertex_urb_entry_read_length * launch.expected_vertex_count)
+            }
+            Launch::TessControl(_) | Launch::Compute(_) => 0,
         };
         self.dispatch_start(simd) + self.push_units + inputs
     }
@@ -148,10 +204,17 @@ impl Payload {
         let (start, piece, pieces) = (self.dispatch_start(simd), u32::from(piece), u32::from(simd.pieces()));
         match input {
             Input::Header => 0,
+            Input::Handles if matches!(self.launch, Launch::TessEval(_)) => 4,
             Input::Handles | Input::Primitive => 1,
+            Input::TessCoord(component) => 1 + u32::from(component),
+            Input::PrimitiveIds => 2,
+            Input::VertexHandle(vertex) => self.first_handle() + u32::from(vertex),
+            Input::VertexHandles(_) => self.first_handle(),
             Input::Quads => 1 + piece,
             Input::Push(unit) => start + u32::from(unit),
-            Input::Attribute(index) | Input::Planes(index) => start + self.push_units + u32::from(index),
+            Input::Attribute(index) | Input::Planes(index) | Input::Patch(index) => {
+                start + self.push_units + u32::from(index)
+            }
             Input::LocalId(axis) => 1 + u32::from(axis) * pieces + piece,
             Input::ThreadIndex => start - 1,
             Input::Weight(kind, half) => {
@@ -214,127 +277,5 @@ pub fn writes_memory(kind: Kind) -> bool {
         Kind::Store(memory, _) | Kind::Atomic(memory, _) => !matches!(memory, Memory::Private(_)),
         Kind::Image(image) => image.op.writes(),
         _ => false,
-    }
-}
-
-fn vertex_launch(stage: &Placed, varyings: &Varyings, attributes: &mut Vec<Location>) -> Result<VertexLaunch, Refusal> {
-    let (mut launch, mut record_dwords) = (VertexLaunch::default(), 8);
-    let distances = stage.function.properties.distances;
-    for (_, kind) in stage.kinds() {
-        attributes.extend(attribute_location(kind));
-        launch.accesses_uav |= writes_memory(kind);
-        match kind {
-            Kind::Output(Output::PointSize) => launch.outputs.point_width_from_vertex = true,
-            Kind::Output(Output::Layer) => launch.outputs.writes_layer = true,
-            Kind::Output(Output::ViewportIndex) => launch.outputs.writes_viewport_index = true,
-            Kind::Output(Output::Varying(varying)) => {
-                record_dwords = record_dwords.max(varyings.dword(varying).map_or(0, |dword| dword + 1));
-                match varying {
-                    crate::ssa::Varying::Distance(index) if index < distances.clip => {
-                        launch.outputs.user_clip_distance_clip_test_enable_bitmask |= 1 << index;
-                    }
-                    crate::ssa::Varying::Distance(index) => launch.outputs.user_clip_distance_cull_test_enable_bitmask |= 1 << index,
-                    _ => {}
-                }
-            }
-            _ => {}
-        }
-    }
-    attributes.sort_unstable();
-    attributes.dedup();
-    if attributes.len() > 120 {
-        return Err(Refusal::new("a vertex shader can read at most 120 components of attributes"));
-    }
-    for element in attributes.chunk_by(|a, b| a.0 / 4 == b.0 / 4) {
-        let component_enables = element.iter().fold(0, |enables, location| enables | 1 << (location.0 % 4));
-        let location = (element[0].0 < IDS).then(|| u32::from(element[0].0 / 4));
-        launch.vertex_elements.push(VertexElement { location, upper_half: false, component_enables });
-    }
-    // The hardware wants at least one component.
-    if attributes.is_empty() {
-        launch.vertex_elements.push(VertexElement { location: None, upper_half: false, component_enables: 1 });
-    }
-    let element_offset = launch.vertex_elements.len() as u8 - 1;
-    [launch.vertex_id, launch.instance_id] = [2, 3].map(|component_number| {
-        let is_read = attributes.contains(&Location(IDS + u16::from(component_number)));
-        is_read.then_some(ElementComponent { element_offset, component_number })
-    });
-    launch.component_packing_enable = true;
-    launch.vertex_urb_entry_read_length = attributes.len().div_ceil(8).max(1) as u8;
-    let read_back = 8 * u16::from(varyings.sbe.vertex_urb_entry_read_offset + varyings.sbe.vertex_urb_entry_read_length);
-    launch.urb_entry_allocation_size = record_dwords.max(read_back).max(attributes.len() as u16).div_ceil(16);
-    Ok(launch)
-}
-
-fn fragment_launch(stage: &Placed, varyings: &Varyings) -> FragmentLaunch {
-    let properties = &stage.function.properties;
-    let mut launch = FragmentLaunch { sbe: varyings.sbe.clone(), ..FragmentLaunch::default() };
-    let (extra, wm) = (&mut launch.ps_extra, &mut launch.wm);
-    extra.is_per_sample = properties.per_sample;
-    for (_, kind) in stage.kinds() {
-        extra.has_uav |= writes_memory(kind);
-        match kind {
-            Kind::System(System::Barycentric(how, _)) => {
-                wm.barycentric_interpolation_mode |= barycentric(how).bit();
-                launch.non_perspective_barycentric_enable |= how.linear;
-                extra.is_per_sample |= how.sampling == Sampling::Sample;
-            }
-            Kind::BarycentricsAt(point) => {
-                extra.pulls_bary = true;
-                launch.non_perspective_barycentric_enable |= point.linear;
-            }
-            Kind::System(System::SourceDepth) => extra.uses_source_depth = true,
-            Kind::System(System::SourceW) => extra.uses_source_w = true,
-            Kind::System(System::Coverage) => extra.input_coverage_mask_state = Some(InputCoverage::Normal),
-            Kind::System(System::SampleId) => extra.is_per_sample = true,
-            Kind::System(System::SamplePosition(_)) => {
-                (extra.is_per_sample, launch.ps.position_xy_offset_select) = (true, Some(PositionOffset::Sample));
-            }
-            Kind::Discard => extra.kills_pixel = true,
-            Kind::Output(Output::SampleMask) => extra.omask_present_to_render_target = true,
-            Kind::Output(Output::Colour { second, .. }) => launch.dual_source_blend |= second,
-            Kind::Output(Output::Depth) if !properties.early_fragment_tests => {
-                extra.computed_depth_mode = match properties.depth_layout {
-                    DepthLayout::Any => ComputedDepthMode::On,
-                    DepthLayout::Greater => ComputedDepthMode::OnGe,
-                    DepthLayout::Less => ComputedDepthMode::OnLe,
-                };
-            }
-            _ => {}
-        }
-    }
-    extra.attribute_enable = launch.sbe.number_of_sf_output_attributes > 0;
-    launch.ps.vector_mask_enable = true;
-    wm.force_thread_dispatch_enable = extra.has_uav || extra.kills_pixel;
-    wm.early_depth_stencil_control = match (properties.early_fragment_tests, extra.has_uav) {
-        (true, _) => EarlyDepthStencil::PrePs,
-        (false, true) => EarlyDepthStencil::PsExec,
-        (false, false) => EarlyDepthStencil::Normal,
-    };
-    launch
-}
-
-fn compute_launch(stage: &Placed, has_thread_index: bool) -> ComputeLaunch {
-    let properties = &stage.function.properties;
-    let (mut own, mut barrier_enable) = (PerThreadData::default(), false);
-    for (_, kind) in stage.kinds() {
-        match kind {
-            Kind::System(System::LocalId(axis)) => own.local_id_axes = own.local_id_axes.max(axis + 1),
-            Kind::System(System::SubgroupId) if has_thread_index => own.thread_index = true,
-            Kind::System(System::SubgroupId) => own.local_id_axes = 3,
-            Kind::Barrier => barrier_enable = true,
-            _ => {}
-        }
-    }
-    ComputeLaunch {
-        local_size: properties.local_size,
-        shared_local_memory_size: match properties.shared_bytes {
-            0 => 0,
-            bytes => bytes.next_power_of_two().max(1024),
-        },
-        barrier_enable,
-        constant_delivery: ConstantDelivery::IndirectData,
-        per_thread_data: own,
-        ..ComputeLaunch::default()
     }
 }
