@@ -358,6 +358,9 @@ pub(super) struct RunArgs {
     /// Show the first thread of each kernel, instruction by instruction
     #[arg(long)]
     pub trace: bool,
+    /// Count the modelled cycles that each kernel executes, for each invocation
+    #[arg(long)]
+    pub cycles: bool,
     /// Vary how threads are packed and ordered
     #[arg(long, value_name = "N", default_value_t)]
     pub seed: u64,

@@ -19,6 +19,7 @@ pub(super) fn run(args: &RunArgs) -> Result<Status, Error> {
         seed: args.seed,
         hostile: !args.lenient,
         perturb_math: args.perturb_math,
+        timed: args.cycles,
         ..sim::Config::default()
     };
     let settings = Settings { simulator, keep_picture: args.png.is_some(), trace: args.trace };
@@ -27,6 +28,15 @@ pub(super) fn run(args: &RunArgs) -> Result<Status, Error> {
         let mut record = Record::default();
         let outcome = run_one(compiler, path, &options, settings, &mut record);
         console.stdout.extend(record.trace.bytes());
+        for (&(stage, simd), totals) in &record.profile.0 {
+            let [cycles, issue, instructions] = [totals.cycles, totals.issue_cycles, totals.instructions]
+                .map(|sum| sum as f64 / totals.invocations as f64);
+            console.say(format_args!(
+                "// {stage} SIMD{simd}, for each of {} invocations: {cycles:.2} cycles, {issue:.2} issuing, \
+                 {instructions:.2} instructions",
+                totals.invocations
+            ));
+        }
         let one_line = |why: &str| why.split_whitespace().collect::<Vec<_>>().join(" ");
         match &outcome {
             Ok(()) => console.say(format_args!("pass {}", path.display())),

@@ -5,7 +5,7 @@ use std::mem;
 use super::barrier::{Barrier, Seat};
 use super::data_port::{DataPort, LocalMemory};
 use super::eu::{self, Masks, Request, SharedFunctions, Stop, Thread};
-use super::{Bindings, BoundShader, Config, Dword, Fault, Memory, sampler};
+use super::{Bindings, BoundShader, Config, Dword, Fault, Memory, Profile, sampler};
 use crate::artifact::{ComputeLaunch, ConstantDelivery, Launch};
 use crate::isa::Target;
 use crate::isa::message::Message;
@@ -27,7 +27,7 @@ pub fn dispatch(
     groups: [u32; 3],
     config: &Config,
     mut trace: Option<&mut String>,
-) -> Result<(), Fault> {
+) -> Result<Profile, Fault> {
     let BoundShader { shader, bindings } = stage;
     let (Launch::Compute(launch), [kernel]) = (&shader.launch, &shader.kernels[..]) else {
         return Err(Fault::new("a dispatch needs a compute shader with one kernel"));
@@ -36,7 +36,7 @@ pub fn dispatch(
     if !(1..=target.hardware().max_group_threads).contains(&thread_count) || !matches!(kernel.simd, 8 | 16 | 32) {
         return Err(Fault::new(format!("a GPU cannot run a work group of {thread_count} SIMD{} threads", kernel.simd)));
     }
-    let program = eu::Program::decode(target, &kernel.code)?;
+    let program = eu::Program::decode(target, &kernel.code, config)?;
     let member = |index: u32| Member {
         thread: Thread::new(&program, &Config { seed: config.seed.wrapping_add(index.into()), ..*config }),
         port: DataPort::new(shader.per_thread_scratch_space),
@@ -60,7 +60,9 @@ pub fn dispatch(
         }
         outcome?;
     }
-    Ok(())
+    let mut profile = Profile::default();
+    profile.add(shader.stage(), kernel.simd, program.totals.get());
+    Ok(profile)
 }
 
 struct Member<'a> {

@@ -10,12 +10,14 @@ pub struct Config {
     pub hostile: bool,
     /// Whether `math` results are wrong by as much as the hardware's manuals allow.
     pub perturb_math: bool,
+    /// Whether to count cycles, for a [`Profile`](super::Profile).
+    pub timed: bool,
     /// The instructions after which a thread is taken to loop for ever.
     pub max_instructions: u64,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { seed: 0, hostile: true, perturb_math: false, max_instructions: 1 << 25 }
+        Self { seed: 0, hostile: true, perturb_math: false, timed: false, max_instructions: 1 << 25 }
     }
 }

@@ -1,18 +1,18 @@
 //! The kinds of instruction and message in a set of kernels.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use glisa::Target;
 use glisa::isa::message::{DataOp, InterpolateAt, Message, Surface};
-use glisa::isa::{self, Instruction, Operand, Place, Region, Register};
+use glisa::isa::{self, Instruction, Listing, Operand, Place, Region, Register};
 
-/// What some kernels contain, in words.
+/// What some kernels contain, in words, each with a place where it is found.
 #[derive(Default)]
 pub struct Forms {
     /// Opcodes and kinds of message.
-    pub kinds: BTreeSet<String>,
+    pub kinds: BTreeMap<String, String>,
     /// Opcodes with their types, each format's operand regions, and messages with their shapes.
-    pub details: BTreeSet<String>,
+    pub details: BTreeMap<String, String>,
 }
 
 impl Forms {
@@ -21,22 +21,36 @@ impl Forms {
         self.details.extend(other.details);
     }
 
-    pub fn add_code(&mut self, target: Target, code: &[u8]) {
+    pub fn add_code(&mut self, target: Target, code: &[u8], origin: &str) {
         let kernel = isa::with_inferred_descriptors(&isa::decode(target, code).expect("the kernel decodes"));
-        for instruction in &kernel {
+        let listing = Listing::new(target, &kernel);
+        for (index, instruction) in kernel.iter().enumerate() {
+            let mut words = Words::default();
             match instruction.message() {
-                Some(message) => self.add_message(instruction, message),
-                None => self.add_operation(instruction),
+                Some(message) => words.add_message(instruction, message),
+                None => words.add_operation(instruction),
             }
+            let example = || format!("`{}` of {origin}", listing.quote(index));
+            self.kinds.entry(words.kind).or_insert_with(example);
+            words.details.into_iter().for_each(|detail| _ = self.details.entry(detail).or_insert_with(example));
         }
     }
+}
 
+/// The forms of one instruction.
+#[derive(Default)]
+struct Words {
+    kind: String,
+    details: Vec<String>,
+}
+
+impl Words {
     fn add_operation(&mut self, instruction: &Instruction) {
         let opcode = instruction.opcode;
-        self.kinds.insert(opcode.to_string());
+        self.kind = opcode.to_string();
         if let Some(predicate) = instruction.predicate.filter(|predicate| predicate.group != isa::PredicateGroup::Lane)
         {
-            self.details.insert(format!("predicate {}", <&str>::from(predicate.group)));
+            self.details.push(format!("predicate {}", <&str>::from(predicate.group)));
         }
         if !opcode.is_arithmetic() {
             return;
@@ -44,11 +58,11 @@ impl Forms {
         // Signedness changes what is computed, never whether the hardware can do it.
         let class = |operand: &Operand| operand.ty.to_string().trim_start_matches('u').to_owned();
         let sources: Vec<_> = instruction.sources().iter().map(class).collect();
-        self.details.insert(format!("{opcode} {} <- {}", class(&instruction.dst), sources.join(", ")));
+        self.details.push(format!("{opcode} {} <- {}", class(&instruction.dst), sources.join(", ")));
         let format = if sources.len() == 3 { "three-source " } else { "" };
-        self.details.insert(format!("{format}dst {}", placement(&instruction.dst, instruction.exec_size)));
+        self.details.push(format!("{format}dst {}", placement(&instruction.dst, instruction.exec_size)));
         for (index, source) in instruction.sources().iter().enumerate() {
-            self.details.insert(format!("{format}src{index} {}", placement(source, instruction.exec_size)));
+            self.details.push(format!("{format}src{index} {}", placement(source, instruction.exec_size)));
         }
     }
 
@@ -87,10 +101,9 @@ impl Forms {
         };
         let header = instruction.lengths().is_some_and(|lengths| lengths.header);
         let parts = [shape.trim(), if header { "header" } else { "" }];
-        self.details.insert(
-            [&kind[..]].into_iter().chain(parts).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", "),
-        );
-        self.kinds.insert(kind);
+        self.details
+            .push([&kind[..]].into_iter().chain(parts).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", "));
+        self.kind = kind;
     }
 }
 

@@ -6,7 +6,6 @@ use std::path::Path;
 use glisa::Target;
 use glisa::isa::{self, Instruction, Listing, Opcode};
 use rayon::prelude::*;
-use strum::VariantArray;
 
 use crate::peers::{self, peer};
 
@@ -15,10 +14,14 @@ pub fn load(target: Target, path: &Path) -> Result<Vec<Instruction>, String> {
 }
 
 fn check_each(check: impl Fn(Target, &Path) -> Result<(), String> + Sync) {
-    for &target in Target::VARIANTS {
+    for target in peers::targets() {
         let kernels = peers::corpus_kernels(target);
         let failure = |path: &Path| check(target, path).err().map(|why| format!("{}: {why}", path.display()));
-        peers::expect_none(&kernels.par_iter().filter_map(|path| failure(path)).collect::<Vec<_>>(), kernels.len());
+        peers::expect_none(
+            target,
+            &kernels.par_iter().filter_map(|path| failure(path)).collect::<Vec<_>>(),
+            kernels.len(),
+        );
     }
 }
 

@@ -2,7 +2,6 @@
 
 use glisa::Target;
 use glisa::isa::{self, Footprint, Instruction, Listing, TokenUse};
-use strum::VariantArray;
 
 use crate::{kernels, peers};
 
@@ -55,7 +54,7 @@ fn is_exposed(target: Target, kernel: &[Instruction], user: usize) -> bool {
 #[test]
 #[ignore = "needs the peers"]
 fn a_needed_wait_is_missed() {
-    for &target in Target::VARIANTS {
+    for target in peers::targets() {
         let paths = peers::corpus_kernels(target);
         let mut random = fastrand::Rng::with_seed(3);
         let (mut needed, mut removed, mut rejected, mut unnoticed) = (0, 0, 0, Vec::new());
@@ -79,6 +78,6 @@ fn a_needed_wait_is_missed() {
             }
         }
         println!("{target}: {rejected} of {removed} removals are rejected, needed or not");
-        peers::expect_none(&unnoticed, TRIES);
+        peers::expect_none(target, &unnoticed, TRIES);
     }
 }

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use glisa::Target;
+use strum::VariantArray;
 
 /// The folder that holds the `peer` tool, the corpus and the test lists.
 pub fn shared() -> PathBuf {
@@ -20,6 +21,17 @@ pub fn peer(arguments: &[&dyn AsRef<OsStr>]) -> Result<String, String> {
     let output = output.unwrap_or_else(|error| panic!("cannot run {}: {error}; set GLISA_SHARED", tool.display()));
     let [printed, complaint] = [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
     if output.status.success() { Ok(printed) } else { Err(complaint + &printed) }
+}
+
+/// Where `piglit` or `mesa-source` is installed.
+pub fn path(what: &str) -> PathBuf {
+    peer(&[&"path", &what]).unwrap().trim().into()
+}
+
+/// The target that `GLISA_TARGET` names, or all of them.
+pub fn targets() -> impl Iterator<Item = Target> {
+    let chosen = env::var("GLISA_TARGET").ok().map(|name| name.parse::<Target>().expect("GLISA_TARGET is a target"));
+    Target::VARIANTS.iter().copied().filter(move |&target| chosen.is_none_or(|chosen| chosen == target))
 }
 
 /// One in every `GLISA_SAMPLE` items, or all of them.
@@ -53,12 +65,15 @@ pub fn cached(name: &str, fill: impl FnOnce(&Path)) -> PathBuf {
     folder
 }
 
+/// The corpus's programs, or a sample of them, each by its one or its last file.
+pub fn corpus() -> Vec<PathBuf> {
+    sample(["shader_test", "frag", "comp"].map(|kind| files(&shared().join("corpus"), kind)).concat())
+}
+
 /// Mesa's kernels for the corpus, or for a sample of it.
 pub fn corpus_kernels(target: Target) -> Vec<PathBuf> {
     let folder = cached(&format!("mesa-{target}-{}", sampling()), |folder| {
-        let programs =
-            sample(["shader_test", "frag", "comp"].map(|kind| files(&shared().join("corpus"), kind)).concat());
-        let gpu = target.to_string();
+        let (programs, gpu) = (corpus(), target.to_string());
         let mut arguments: Vec<&dyn AsRef<OsStr>> = vec![&"mesa", &"--gpu", &gpu, &"--out", &folder];
         arguments.extend(programs.iter().map(|path| path as &dyn AsRef<OsStr>));
         peer(&arguments).unwrap();
@@ -69,11 +84,11 @@ pub fn corpus_kernels(target: Target) -> Vec<PathBuf> {
 }
 
 /// Fails, showing the first of the failures, unless there are none.
-pub fn expect_none(failures: &[String], total: usize) {
-    println!("{} of {total} pass", total - failures.len());
+pub fn expect_none(target: Target, failures: &[String], total: usize) {
+    println!("{target}: {} of {total} pass", total - failures.len());
     assert!(
         failures.is_empty(),
-        "{} of {total} fail:\n{}",
+        "{target}: {} of {total} fail:\n{}",
         failures.len(),
         failures[..failures.len().min(2000)].join("\n")
     );

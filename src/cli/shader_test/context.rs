@@ -62,6 +62,7 @@ pub struct Context<'a> {
     provoking_vertex_last: bool,
     tolerance: [f32; 4],
     trace: String,
+    profile: sim::Profile,
 }
 
 impl<'a> Context<'a> {
@@ -103,6 +104,7 @@ impl<'a> Context<'a> {
             provoking_vertex_last: program.api == Api::OpenGl,
             tolerance: DEFAULT_TOLERANCE,
             trace: String::new(),
+            profile: sim::Profile::default(),
         })
     }
 
@@ -208,7 +210,7 @@ impl<'a> Context<'a> {
             let rows = (0..height).map(|row| if self.program.api == Api::OpenGl { height - 1 - row } else { row });
             Picture { width, height, pixels: rows.flat_map(|y| (0..width).flat_map(move |x| pixel(x, y))).collect() }
         });
-        Record { picture, trace: self.trace }
+        Record { picture, trace: self.trace, profile: self.profile }
     }
 
     fn bound_buffer(&self, kind: BufferKind, binding: u32) -> Surface {
@@ -245,14 +247,15 @@ impl<'a> Context<'a> {
         self.uniforms.set_reserved(&mut self.memory, &self.driver);
         let bindings = sim::bind(&self.memory, shader, self);
         let trace = (self.settings.trace && self.trace.is_empty()).then_some(&mut self.trace);
-        Ok(sim::dispatch(
+        self.profile += sim::dispatch(
             &mut self.memory,
             self.program.target,
             BoundShader { shader, bindings: &bindings },
             groups,
             &self.settings.simulator,
             trace,
-        )?)
+        )?;
+        Ok(())
     }
 
     fn draw(
@@ -301,7 +304,8 @@ impl<'a> Context<'a> {
             blend: vec![BlendEntry { factors, ..BlendEntry::default() }; self.color_attachments().len()],
         };
         let trace = (self.settings.trace && self.trace.is_empty()).then_some(&mut self.trace);
-        Ok(sim::draw(&mut self.memory, self.program.target, &draw, &self.settings.simulator, trace)?)
+        self.profile += sim::draw(&mut self.memory, self.program.target, &draw, &self.settings.simulator, trace)?;
+        Ok(())
     }
 
     /// The program's 3D stages, with the launch state that OpenGL's own state overrides.

@@ -59,6 +59,8 @@ pub struct Record {
     pub picture: Option<Picture>,
     /// The first thread of each kernel of the first draw or dispatch, if [`Settings::trace`] is set.
     pub trace: String,
+    /// What the kernels cost over all draws and dispatches, if the simulator times them.
+    pub profile: crate::sim::Profile,
 }
 
 /// An image with 8-bit RGBA pixels, top row first.

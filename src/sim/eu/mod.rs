@@ -20,7 +20,8 @@ use program::Step;
 use registers::{REGISTER_BYTES, Registers, Word, low_bits};
 pub use send::{Request, SharedFunctions};
 
-use super::{Config, Dword, Fault};
+use super::{Config, Dword, Fault, Totals};
+use crate::isa::timing::Clock;
 use crate::isa::{Opcode, SyncFunction};
 
 /// The lanes with which a thread starts.
@@ -77,6 +78,7 @@ pub struct Thread<'a> {
     indirect_writes: Option<(u128, u8)>,
     buffers: send::Buffers,
     trace: Option<trace::Trace<'a>>,
+    clock: Clock,
 }
 
 impl<'a> Thread<'a> {
@@ -97,6 +99,7 @@ impl<'a> Thread<'a> {
             indirect_writes: None,
             buffers: send::Buffers::default(),
             trace: None,
+            clock: Clock::new(program.target),
         }
     }
 
@@ -110,6 +113,9 @@ impl<'a> Thread<'a> {
             self.parked.fill(0);
         }
         self.dispatched = if masks.use_vector { masks.vector } else { masks.dispatch };
+        if self.config.timed {
+            self.clock = Clock::new(self.program.target);
+        }
         self.helpers = self.dispatched & !masks.dispatch;
         (self.active, self.next, self.executed, self.indirect_writes) = (self.dispatched, 0, 0, None);
     }
@@ -152,10 +158,25 @@ impl<'a> Thread<'a> {
             if let Some(trace) = &mut self.trace {
                 trace.record(index, step, lanes, &self.registers);
             }
+            if self.config.timed {
+                self.time(index, outcome == Ok(Some(Stop::Ended)));
+            }
             if let Some(stop) = outcome.map_err(|fault| program.blame(index, fault))? {
                 return Ok(stop);
             }
         }
+    }
+
+    fn time(&mut self, index: usize, ends_thread: bool) {
+        let (program, (footprint, cost)) = (self.program, &self.program.costs[index]);
+        self.clock.issue(&program.steps[index].instruction, footprint, *cost);
+        let mut totals = program.totals.get();
+        totals += Totals { instructions: 1, issue_cycles: cost.issue.into(), ..Totals::default() };
+        if ends_thread {
+            totals.invocations += u64::from((self.dispatched & !self.helpers).count_ones());
+            totals.cycles += self.clock.now();
+        }
+        program.totals.set(totals);
     }
 
     fn execute(&mut self, index: usize, step: &Step, units: &mut dyn SharedFunctions) -> Result<Option<Stop>, Fault> {

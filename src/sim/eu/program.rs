@@ -1,11 +1,15 @@
 //! A kernel, decoded and checked once for all of its threads.
 
 use std::array;
+use std::cell::Cell;
 
 use super::registers::{self, GROUP};
 use crate::isa::message::Message;
-use crate::isa::{self, InFlight, Instruction, Listing, Opcode, Operand, Place, Register, SyncFunction, Target, Type};
-use crate::sim::Fault;
+use crate::isa::timing::Cost;
+use crate::isa::{
+    self, Footprint, InFlight, Instruction, Listing, Opcode, Operand, Place, Register, SyncFunction, Target, Type,
+};
+use crate::sim::{Config, Fault, Totals};
 
 /// How an operand's elements are reached.
 #[derive(Clone, Copy, Debug)]
@@ -47,14 +51,28 @@ pub struct Program {
     pub(super) steps: Vec<Step>,
     /// The first of the hardware's rules that the kernel breaks.
     pub(super) violation: Option<Fault>,
+    /// What each instruction touches and costs, if threads are timed.
+    pub(super) costs: Vec<(Footprint, Cost)>,
+    /// The sums over the timed threads that have ended.
+    pub totals: Cell<Totals>,
 }
 
 impl Program {
     /// Decodes a kernel.
-    pub fn decode(target: Target, bytes: &[u8]) -> Result<Self, Fault> {
+    pub fn decode(target: Target, bytes: &[u8], config: &Config) -> Result<Self, Fault> {
         let instructions = isa::decode(target, bytes).map_err(|error| Fault::new(error.to_string()))?;
         let isa::Analysis { violations, in_flight } = isa::analyze(target, &instructions);
-        let mut program = Self { target, instructions, steps: Vec::new(), violation: None };
+        let cost = |instruction: &Instruction| {
+            let footprint = instruction.footprint(target);
+            (footprint, instruction.cost(target, &footprint))
+        };
+        let costs = if config.timed {
+            isa::with_inferred_descriptors(&instructions).iter().map(cost).collect()
+        } else {
+            Vec::new()
+        };
+        let mut program =
+            Self { target, instructions, steps: Vec::new(), violation: None, costs, totals: Cell::default() };
         program.violation =
             violations.first().map(|broken| program.blame(broken.index, Fault::new(broken.to_string())));
         let mut rendezvous = 0;

@@ -19,7 +19,8 @@ pub(super) struct FragmentStage<'a> {
     runners: Vec<Runner<'a>>,
     /// Counts threads, so that every width gets its turn.
     turn: usize,
-    short_threads: bool,
+    /// Whether to vary threads' widths and lengths, rather than fill the widest kernel's.
+    varies: bool,
 }
 
 impl<'a> FragmentStage<'a> {
@@ -32,7 +33,7 @@ impl<'a> FragmentStage<'a> {
         if launch.is_some() && runners.iter().all(|runner| runner.kernel.simd == 32) {
             return Err(Fault::new("a fragment shader needs a SIMD8 or a SIMD16 kernel"));
         }
-        Ok(Self { draw, launch, runners, turn: config.seed as usize % 64, short_threads: config.hostile })
+        Ok(Self { draw, launch, runners, turn: config.seed as usize % 64, varies: config.hostile })
     }
 
     /// Rasterizes a primitive and shades its pixels.
@@ -57,9 +58,8 @@ impl<'a> FragmentStage<'a> {
         while !rest.is_empty() {
             self.turn += 1;
             let kernels = self.runners.len();
-            let runner = &mut self.runners[self.turn % kernels];
-            let room =
-                usize::from(runner.kernel.simd / 4) - usize::from(self.short_threads && self.turn.is_multiple_of(7));
+            let runner = &mut self.runners[if self.varies { self.turn % kernels } else { kernels - 1 }];
+            let room = usize::from(runner.kernel.simd / 4) - usize::from(self.varies && self.turn.is_multiple_of(7));
             let (taken, left) = rest.split_at(room.min(rest.len()));
             rest = left;
             let mut pixels = Pixels::new(self.draw, launch, runner.bindings, primitive, taken, !tests_early);

@@ -19,7 +19,7 @@ use fragment::FragmentStage;
 use runner::{Runner, StageCode, StageFunctions};
 pub use state::*;
 
-use super::{Config, Fault, Memory};
+use super::{Config, Fault, Memory, Profile};
 use crate::Stage;
 use crate::artifact::Launch;
 use crate::isa::Target;
@@ -33,14 +33,16 @@ pub fn draw(
     draw: &Draw<'_>,
     config: &Config,
     trace: Option<&mut String>,
-) -> Result<(), Fault> {
+) -> Result<Profile, Fault> {
     let decode = |&stage| StageCode::decode(target, stage, config, trace.is_some());
     let code = draw.shaders.iter().map(decode).collect::<Result<Vec<_>, _>>()?;
     let outcome = run(memory, draw, &code, config);
     if let Some(trace) = trace {
         trace.extend(code.iter().flat_map(StageCode::traces));
     }
-    outcome
+    let mut profile = Profile::default();
+    code.iter().for_each(|stage| stage.add_totals(&mut profile));
+    outcome.map(|()| profile)
 }
 
 fn run(memory: &mut Memory, draw: &Draw<'_>, code: &[StageCode<'_>], config: &Config) -> Result<(), Fault> {

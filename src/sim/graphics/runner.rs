@@ -8,7 +8,7 @@ use crate::isa::Target;
 use crate::isa::message::Message;
 use crate::sim::data_port::DataPort;
 use crate::sim::eu::{self, Request, SharedFunctions, Stop, Thread};
-use crate::sim::{Bindings, Config, Dword, Fault, Memory, sampler};
+use crate::sim::{Bindings, Config, Dword, Fault, Memory, Profile, sampler};
 
 /// A stage's kernels, decoded.
 pub(super) struct StageCode<'a> {
@@ -21,7 +21,8 @@ pub(super) struct StageCode<'a> {
 
 impl<'a> StageCode<'a> {
     pub fn decode(target: Target, bound: BoundShader<'a>, config: &Config, trace: bool) -> Result<Self, Fault> {
-        let decode = |kernel: &Kernel| Ok((eu::Program::decode(target, &kernel.code)?, trace.then(OnceCell::new)));
+        let decode =
+            |kernel: &Kernel| Ok((eu::Program::decode(target, &kernel.code, config)?, trace.then(OnceCell::new)));
         let programs = bound.shader.kernels.iter().map(decode).collect::<Result<_, Fault>>()?;
         Ok(Self { bound, target, config: *config, programs })
     }
@@ -44,6 +45,12 @@ impl<'a> StageCode<'a> {
         let runner = self.runners().next().filter(|runner| usize::from(runner.kernel.simd) == runner.register);
         let (stage, lanes) = (self.bound.shader.stage(), self.target.native_width());
         runner.ok_or_else(|| Fault::new(format!("the {stage} stage needs a SIMD{lanes} kernel")))
+    }
+
+    pub fn add_totals(&self, profile: &mut Profile) {
+        for (kernel, (program, _)) in self.bound.shader.kernels.iter().zip(&self.programs) {
+            profile.add(self.bound.shader.stage(), kernel.simd, program.totals.get());
+        }
     }
 
     /// The traces that threads have left, each under a heading.

@@ -9,9 +9,8 @@ use glisa::cli::shader_test::{BufferKind, Command, DEFAULT_TOLERANCE, Failure};
 use glisa::sim::{Config, Format, Surface, SurfaceType, TileMode, Topology};
 
 use super::stream::Stream;
-use super::unsupported;
 use super::work::Work;
-use crate::forms::Forms;
+use super::{Replayed, unsupported};
 use indexmap::IndexMap;
 
 /// Why Mesa made a piece of work.
@@ -51,8 +50,7 @@ pub struct Script<'a> {
     buffers: IndexMap<(BufferKind, u32), u32>,
     /// The surfaces that the program was last given.
     bound: Vec<Surface>,
-    /// The forms in the kernels that have run.
-    pub forms: Forms,
+    pub replayed: Replayed,
     pub trace: Option<String>,
 }
 
@@ -66,7 +64,7 @@ impl<'a> Script<'a> {
             render_target: None,
             buffers: IndexMap::new(),
             bound: Vec::new(),
-            forms: Forms::default(),
+            replayed: Replayed::default(),
             trace: None,
         }
     }
@@ -108,14 +106,19 @@ impl<'a> Script<'a> {
             let purpose = purpose(self.stream.target, &work);
             if !matches!(purpose, Purpose::Readback(_)) {
                 let trace = self.trace.as_mut().filter(|_| purpose == Purpose::Program);
-                work.run(&mut self.stream.memory, self.stream.target, &self.config, trace)?;
+                let profile = work.run(&mut self.stream.memory, self.stream.target, &self.config, trace)?;
+                if purpose == Purpose::Program {
+                    self.replayed.profile += profile;
+                    let looping = work.stages().into_iter().filter(|stage| stage.has_loop(self.stream.target));
+                    self.replayed.looping.extend(looping.map(|stage| stage.shader.stage()));
+                }
                 if let Work::Draw(draw) = &work {
                     let first = draw.fragment_surfaces().first().copied();
                     self.render_target =
                         first.filter(|surface| surface.surface_type != SurfaceType::Null).or(self.render_target);
                 }
                 for kernel in work.stages().into_iter().flat_map(|stage| &stage.shader.kernels) {
-                    self.forms.add_code(self.stream.target, &kernel.code);
+                    self.replayed.forms.add_code(self.stream.target, &kernel.code, "a replay");
                 }
             }
             if purpose == Purpose::Program {

@@ -5,10 +5,10 @@ use std::array;
 use glisa::Target;
 use glisa::artifact::Shader;
 use glisa::cli::shader_test::Failure;
-use glisa::isa::{self, message::Message};
+use glisa::isa::{self, Instruction, Opcode, message::Message};
 use glisa::sim::{
     self, Bindings, BlendEntry, BlendFactor, BoundShader, Compare, ComponentControl, Config, DepthTest, Draw, Memory,
-    Primitive, Raster, Surface, Topology, VertexElementState, Viewport,
+    Primitive, Profile, Raster, Surface, Topology, VertexElementState, Viewport,
 };
 
 use super::layouts::Packet;
@@ -23,6 +23,14 @@ pub struct Stage {
 }
 
 impl Stage {
+    fn instructions(&self, target: Target) -> impl Iterator<Item = Instruction> {
+        self.shader.kernels.iter().flat_map(move |kernel| isa::decode(target, &kernel.code).unwrap_or_default())
+    }
+
+    pub fn has_loop(&self, target: Target) -> bool {
+        self.instructions(target).any(|instruction| instruction.opcode == Opcode::While)
+    }
+
     fn bound(&self) -> BoundShader<'_> {
         BoundShader { shader: &self.shader, bindings: &self.bindings }
     }
@@ -41,8 +49,7 @@ pub struct OwnedDraw {
 impl OwnedDraw {
     /// Whether the draw samples nothing.
     pub fn is_fill(&self, target: Target) -> bool {
-        let kernels = self.stages.iter().flat_map(|stage| &stage.shader.kernels);
-        let mut code = kernels.flat_map(|kernel| isa::decode(target, &kernel.code).unwrap_or_default());
+        let mut code = self.stages.iter().flat_map(|stage| stage.instructions(target));
         !code.any(|instruction| matches!(instruction.message(), Some(Message::Sampler(_))))
     }
 
@@ -72,7 +79,7 @@ impl Work {
         target: Target,
         config: &Config,
         trace: Option<&mut String>,
-    ) -> Result<(), Failure> {
+    ) -> Result<Profile, Failure> {
         Ok(match self {
             Self::Dispatch(stage, groups) => sim::dispatch(memory, target, stage.bound(), *groups, config, trace),
             Self::Draw(owned) => {
