@@ -1,1 +1,65 @@
-//! Linking of compilation units and stages.
+//! Linking: the units of each stage become one, the stages are matched, and all that they declare gets its place.
+//!
+//! Nothing here looks at what code computes, so every declaration is placed whether or not it turns out to be dead.
+
+mod agreement;
+mod calls;
+mod feedback;
+mod interface;
+mod layout;
+mod locations;
+mod matching;
+mod merge;
+mod numbers;
+mod reflect;
+mod resources;
+mod stage;
+#[cfg(test)]
+mod tests;
+
+use crate::TargetEnv;
+use crate::artifact::Reflection;
+use crate::tree::{Context, Unit};
+pub use interface::Interface;
+pub use layout::{Laid, Layouts, Parts};
+pub use locations::Wire;
+pub use resources::{Home, OpaqueGroup, Resources};
+
+/// A linked program.
+pub struct Program<'a> {
+    pub api: TargetEnv,
+    /// One unit for each stage, in pipeline order.
+    pub stages: Vec<Unit<'a>>,
+    pub interface: Interface<'a>,
+    pub resources: Resources<'a>,
+    pub reflection: Reflection,
+}
+
+/// Makes those checks of one unit that need its calls followed, or its declarations placed.
+pub fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api: TargetEnv) {
+    calls::check_recursion(context, unit);
+    locations::check_overlaps(context, unit, api);
+    feedback::check(context, unit);
+    resources::check(context, unit, api);
+    stage::check_outputs(context, unit);
+}
+
+/// Links `units`, which must not be empty. `None` means that errors were reported.
+pub fn link<'a>(context: &mut Context<'a>, mut units: Vec<Unit<'a>>, api: TargetEnv) -> Option<Program<'a>> {
+    let is_sound = |context: &Context<'_>| (!context.diagnostics.has_errors()).then_some(());
+    units.sort_by_key(|unit| unit.stage);
+    stage::check_mix(context, &units);
+    let stages = merge::stages(context, units, api);
+    is_sound(context)?;
+    for unit in &stages {
+        check(context, unit, api);
+        stage::check_complete(context, unit);
+    }
+    is_sound(context)?;
+    let mut reflection = Reflection::default();
+    let interface = Interface::assign(context, &stages, api, &mut reflection);
+    let resources = Resources::assign(context, &stages, api, &mut reflection);
+    is_sound(context)?;
+    debug_assert_eq!(stages.iter().try_for_each(crate::tree::validate), Ok(()));
+    Some(Program { api, stages, interface, resources, reflection })
+}

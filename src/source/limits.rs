@@ -22,3 +22,9 @@ pub const OVERLOADS: usize = 1024;
 pub const LOWERED_OPERATIONS: usize = 4 << 20;
 /// Errors reported before the rest are dropped.
 pub const ERRORS: usize = 50;
+/// Bytes in one uniform or block, less any array that a buffer's size decides.
+pub const BLOCK_BYTES: u32 = 1 << 30;
+/// Uniforms and members of blocks in a program's reflection, with structures and outer arrays spelled out.
+pub const REFLECTED_NAMES: usize = 1 << 17;
+/// Elements of an array of descriptors that declares no length.
+pub const UNSIZED_DESCRIPTORS: u32 = 64;

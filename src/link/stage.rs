@@ -1,0 +1,74 @@
+//! What a stage must and must not have, once all its units are together.
+
+use super::calls;
+use crate::Stage;
+use crate::builtin::variable::{MAX_CLIP_DISTANCES, Special};
+use crate::tree::{Context, Key, Storage, Type, Unit, Usage};
+
+/// Checks that units, in pipeline order, may be in one program at all.
+pub(super) fn check_mix(context: &mut Context<'_>, units: &[Unit<'_>]) {
+    for [first, second] in units.array_windows() {
+        let (a, b) = (first.version, second.version);
+        let fault = if second.stage == Stage::Compute && first.stage != Stage::Compute {
+            "a compute shader cannot be linked with other stages".into()
+        } else if a.is_es() != b.is_es() || (a.is_es() && (a.number == 100) != (b.number == 100)) {
+            format!("{b} cannot be linked with {a}")
+        } else {
+            continue;
+        };
+        context.diagnostics.error(second.span, fault).note(first.span, "the other shader is here");
+    }
+}
+
+/// Checks the outputs that exclude each other.
+pub(super) fn check_outputs(context: &mut Context<'_>, unit: &Unit<'_>) {
+    let written = unit.globals_in(Storage::Out).filter(|output| output.is(Usage::WRITTEN));
+    let named = |name| written.clone().find(|output| output.name == name);
+    let declared = written.clone().find(|output| output.role.is_none());
+    let pairs = match unit.stage {
+        Stage::Fragment => {
+            let (colour, data) = (named("gl_FragColor"), named("gl_FragData"));
+            [(colour, data), (colour.or(data), declared)]
+        }
+        _ => ["gl_ClipDistance", "gl_CullDistance"].map(|distance| (named("gl_ClipVertex"), named(distance))),
+    };
+    for (a, b) in pairs.into_iter().filter_map(|(a, b)| a.zip(b)) {
+        context.diagnostics.error(b.span, format!("a shader cannot write both `{}` and `{}`", a.name, b.name));
+    }
+    for storage in [Storage::In, Storage::Out] {
+        let is_distance = |special| matches!(special, Special::ClipDistance | Special::CullDistance);
+        let distances = unit.globals_in(storage).filter(|global| global.special().is_some_and(is_distance));
+        if distances.map(|distance| distance.ty.components()).sum::<usize>() > MAX_CLIP_DISTANCES as usize {
+            let message = format!("there can be at most {MAX_CLIP_DISTANCES} clip and cull distances in all");
+            context.diagnostics.error(unit.span, message);
+        }
+    }
+}
+
+/// Checks that nothing is missing from a whole stage.
+pub(super) fn check_complete<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
+    let mut missing = |what: &str| _ = context.diagnostics.error(unit.span, format!("the {} shader has no {what}", unit.stage));
+    let needed: &[_] = match unit.stage {
+        Stage::Compute => &[(Key::LocalSizeX, "`local_size_x`, `local_size_y` or `local_size_z`")],
+        Stage::TessControl => &[(Key::Vertices, "`layout(vertices = N) out`")],
+        Stage::TessEval => &[(Key::Primitive, "primitive, such as `layout(triangles) in`")],
+        Stage::Geometry => &[
+            (Key::Primitive, "input primitive, such as `layout(triangles) in`"),
+            (Key::OutputPrimitive, "output primitive, such as `layout(triangle_strip) out`"),
+            (Key::MaxVertices, "`layout(max_vertices = N) out`"),
+        ],
+        Stage::Vertex | Stage::Fragment => &[],
+    };
+    needed.iter().filter(|(key, _)| unit.setting(*key).is_none()).for_each(|(_, what)| missing(what));
+    for uniform in unit.globals_in(Storage::Uniform) {
+        if let Type::Subroutine(ty) = uniform.ty.innermost()
+            && !unit.subroutines().any(|(_, function)| function.subroutine_types.contains(ty))
+        {
+            missing(&format!("function of the subroutine type `{ty}`"));
+        }
+    }
+    match unit.main() {
+        Some(main) => calls::check_definitions(context, unit, main),
+        None => missing("`main`"),
+    }
+}
