@@ -1,1 +1,202 @@
-//! Lowering from the tree IR to SSA.
+//! Lowers the trees of a linked program to SSA.
+//!
+//! One walk runs from `main`, as an interpreter would, with SSA values in place of numbers. Calls are inlined and
+//! loops unrolled by walking their trees again, and the builder folds as it goes, so an arm that a constant rules out
+//! is never visited. Variables live in [`cells`]; [`flow`] turns branches and jumps into structured control flow.
+
+mod call;
+mod cells;
+mod expression;
+mod flow;
+mod image;
+mod inputs;
+mod loops;
+mod memory;
+mod outputs;
+mod place;
+mod statement;
+mod subgroup;
+mod texture;
+
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::artifact::Reflection;
+use crate::builtin::{Component, Components, Emitter, Number, Op, Scalar};
+use crate::link::{Interface, Program, Resources};
+use crate::source::{Span, limits};
+use crate::ssa::{Builder, Function, Memory, Module, Value};
+use crate::tree::exactness::Exactness;
+use crate::tree::{Context, Storage, Unit, VariableId};
+use crate::{Options, Stage, TargetEnv};
+
+/// The scalars of a value of any type.
+type Values = Components<Value>;
+
+const UNDEFINED: Component<Value> = Component::narrow(Value::UNDEFINED);
+
+/// Lowers each stage. `None` means that errors were reported.
+pub fn lower<'a>(context: &mut Context<'a>, program: Program<'a>, options: &Options) -> Option<(Module, Reflection)> {
+    let Program { api, stages, interface, mut resources, mut reflection } = program;
+    let mut functions = Vec::<Function>::with_capacity(stages.len());
+    for unit in &stages {
+        if !matches!(unit.stage, Stage::Vertex | Stage::Fragment | Stage::Compute) {
+            context.diagnostics.error(unit.span, format!("{} shaders are not supported yet", unit.stage));
+            return None;
+        }
+        let exactness = Exactness::of(unit, context.variable_count());
+        let mut lessons = Lessons::default();
+        let function = loop {
+            let mut lowerer = Lowerer {
+                builder: Builder::new(unit.stage, options.front.optimize),
+                places: vec![None; context.variable_count()],
+                context,
+                options,
+                api,
+                unit,
+                interface: &interface,
+                resources: &mut resources,
+                reflection: &mut reflection,
+                exactness: &exactness,
+                lessons: &mut lessons,
+                cells: cells::Cells::default(),
+                flow: flow::Flow::default(),
+                frame: call::Frame::default(),
+                private_arrays: FxHashMap::default(),
+                interpolation_point: None,
+                work: 0,
+            };
+            lowerer.stage(functions.last());
+            let function = lowerer.builder.finish();
+            if context.diagnostics.has_errors() {
+                return None;
+            } else if !std::mem::take(&mut lessons.is_news) {
+                break function;
+            }
+            lessons.restarts += 1;
+        };
+        functions.push(function);
+    }
+    Some((Module { functions, uniforms: resources.objects, uniform_owners: resources.owners }, reflection))
+}
+
+/// What only a walk finds out, but should have known from its start. A walk that learns something is done again.
+#[derive(Default)]
+struct Lessons {
+    /// The variables with long arrays whose indices are not constant even after unrolling.
+    in_memory: FxHashSet<VariableId>,
+    /// Whether anything is written through a buffer reference, which may point into any block.
+    writes_by_address: bool,
+    is_news: bool,
+    restarts: u32,
+}
+
+/// One walk over one stage.
+struct Lowerer<'a, 'l> {
+    context: &'l mut Context<'a>,
+    options: &'l Options,
+    api: TargetEnv,
+    unit: &'l Unit<'a>,
+    interface: &'l Interface<'a>,
+    resources: &'l mut Resources<'a>,
+    reflection: &'l mut Reflection,
+    exactness: &'l Exactness,
+    lessons: &'l mut Lessons,
+    builder: Builder,
+    /// Where each variable is. Each run of a declaration or of a call gives its variables new places.
+    places: Vec<Option<place::Place<'a>>>,
+    cells: cells::Cells,
+    flow: flow::Flow,
+    frame: call::Frame<'a>,
+    private_arrays: FxHashMap<VariableId, Memory>,
+    /// Set while the argument of an `interpolateAt` function is read.
+    interpolation_point: Option<inputs::Point>,
+    /// How many statements and scalars have been handled.
+    work: usize,
+}
+
+impl Lowerer<'_, '_> {
+    fn stage(&mut self, previous: Option<&Function>) {
+        let unit = self.unit;
+        self.builder.disabled = self.options.disabled;
+        self.describe_stage(previous);
+        for &global in &unit.globals {
+            if matches!(global.storage(), Storage::Global | Storage::Out) && global.is_used() {
+                self.declare(global, None);
+            }
+        }
+        for body in [Some(unit.initializers), unit.main()].into_iter().flatten() {
+            self.run(body, crate::tree::Type::Void);
+        }
+        self.write_outputs();
+        if self.is_exhausted() {
+            let limit = limits::LOWERED_OPERATIONS;
+            self.error(unit.span, format!("inlining and unrolling make more than the limit of {limit} operations"));
+        }
+    }
+
+    /// Whether the stage has grown past the limit, so that the walk should only find its way out.
+    fn is_exhausted(&self) -> bool {
+        self.work.max(self.builder.function().len()) > limits::LOWERED_OPERATIONS
+    }
+
+    fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.context.diagnostics.error(span, message);
+    }
+
+    fn apply<const N: usize>(&mut self, op: Op, operands: [Value; N]) -> Value {
+        self.builder.apply(op, &operands)
+    }
+
+    /// An operation whose second operand is a constant word.
+    fn apply_to_bits(&mut self, op: Op, first: Value, bits: u32) -> Value {
+        let second = self.builder.word(bits);
+        self.apply(op, [first, second])
+    }
+
+    /// Computes with typed scalars and Rust's operators.
+    fn compute<const N: usize>(
+        &mut self,
+        scalar: Scalar,
+        operands: [Component<Value>; N],
+        formula: impl for<'e, 'b> FnOnce([Number<'e, &'b mut Builder>; N]) -> Number<'e, &'b mut Builder>,
+    ) -> Component<Value> {
+        let emitter = RefCell::new(&mut self.builder);
+        formula(operands.map(|operand| Number::new(&emitter, scalar, operand))).value
+    }
+
+    /// As [`Lowerer::compute`], on single words.
+    fn compute_word<const N: usize>(
+        &mut self,
+        scalar: Scalar,
+        operands: [Value; N],
+        formula: impl for<'e, 'b> FnOnce([Number<'e, &'b mut Builder>; N]) -> Number<'e, &'b mut Builder>,
+    ) -> Value {
+        self.compute(scalar, operands.map(Component::narrow), formula).low
+    }
+}
+
+/// The value whose scalars are these words.
+fn narrow(words: impl IntoIterator<Item = Value>) -> Values {
+    words.into_iter().map(Component::narrow).collect()
+}
+
+/// Applies `each` to the word of a scalar, or to both if they differ.
+fn map_words(scalar: Component<Value>, mut each: impl FnMut(Value) -> Value) -> Component<Value> {
+    let low = each(scalar.low);
+    Component { low, high: if scalar.high == scalar.low { low } else { each(scalar.high) } }
+}
+
+/// Makes one scalar of several, by applying `combine` to their low words, and to their high words if those differ.
+fn combine_words(
+    scalars: impl Iterator<Item = Component<Value>> + Clone,
+    mut combine: impl FnMut(&[Value]) -> Value,
+) -> Component<Value> {
+    let lows: smallvec::SmallVec<[Value; 16]> = scalars.clone().map(|scalar| scalar.low).collect();
+    let low = combine(&lows);
+    if scalars.clone().all(|scalar| scalar.high == scalar.low) {
+        return Component::narrow(low);
+    }
+    Component { low, high: combine(&scalars.map(|scalar| scalar.high).collect::<Vec<_>>()) }
+}
