@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use bumpalo::Bump;
 
 use crate::artifact::Reflection;
-use crate::source::{SourceMap, Span, limits};
+use crate::source::{SourceMap, limits};
 use crate::tree::Context;
-use crate::{Compilation, Options, TargetEnv, Unit, glsl, ssa};
+use crate::{Compilation, Options, TargetEnv, Unit, glsl, link, lower, ssa, tree};
 
 /// How far a compilation goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,9 +78,21 @@ fn phases(
     let compile = |unit: &Unit| glsl::compile(context, &unit.source, unit.stage, &*options.includer);
     let trees: Vec<_> = units.iter().map(compile).collect();
     stopwatch.lap("glsl", &mut compilation.phases);
-    let _trees: Vec<_> = trees.into_iter().collect::<Option<_>>()?;
-    if goal != Goal::Check {
-        context.diagnostics.error(Span::NONE, "linking is not supported yet");
+    let trees: Vec<_> = trees.into_iter().collect::<Option<_>>()?;
+    if goal == Goal::Check {
+        trees.iter().for_each(|unit| link::check(context, unit, unit.env));
+        return None;
     }
-    None
+    let program = link::link(context, trees)?;
+    stopwatch.lap("link", &mut compilation.phases);
+    if options.print_tree {
+        compilation.tree = program.stages.iter().map(|unit| tree::print(context, unit)).collect::<Vec<_>>().join("\n");
+    }
+    if goal == Goal::Link {
+        return None;
+    }
+    let api = program.api;
+    let (module, reflection) = lower::lower(context, program, options)?;
+    stopwatch.lap("lower", &mut compilation.phases);
+    Some((module, reflection, api))
 }

@@ -15,7 +15,8 @@ pub(super) fn unify<'a>(a: Type<'a>, b: Type<'a>) -> bool {
         (Type::Array(a), Type::Array(b)) => {
             let length = match (a.length.get(), b.length.get()) {
                 (Length::Implicit(a), Length::Implicit(b)) => Length::Implicit(a.max(b)),
-                (Length::Implicit(needed), Length::Fixed(length)) | (Length::Fixed(length), Length::Implicit(needed))
+                (Length::Implicit(needed), Length::Fixed(length))
+                | (Length::Fixed(length), Length::Implicit(needed))
                     if needed <= length =>
                 {
                     Length::Fixed(length)
@@ -33,7 +34,8 @@ pub(super) fn unify<'a>(a: Type<'a>, b: Type<'a>) -> bool {
 }
 
 fn unify_members<'a>(a: &StructType<'a>, b: &StructType<'a>) -> bool {
-    a.fields.len() == b.fields.len() && a.fields.iter().zip(b.fields).all(|(a, b)| a.name == b.name && unify(a.ty, b.ty))
+    a.fields.len() == b.fields.len()
+        && a.fields.iter().zip(b.fields).all(|(a, b)| a.name == b.name && unify(a.ty, b.ty))
 }
 
 pub(super) fn type_difference(a: Type<'_>, b: Type<'_>) -> String {
@@ -58,7 +60,12 @@ pub(super) fn same_flags(a: Flags, b: Flags, among: Flags) -> Verdict {
 }
 
 /// Compares two declarations of a variable or block, and makes `known` say all that either does.
-pub(super) fn reconcile<'a>(known: &Variable<'a>, other: &Variable<'a>, version: Version, arena: &'a bumpalo::Bump) -> Verdict {
+pub(super) fn reconcile<'a>(
+    known: &Variable<'a>,
+    other: &Variable<'a>,
+    version: Version,
+    arena: &'a bumpalo::Bump,
+) -> Verdict {
     let (ours, theirs) = (known.qualifiers.get(), other.qualifiers.get());
     require(ours.storage == theirs.storage, || "storage qualifier".into())?;
     let difference = || type_difference(known.ty, other.ty);
@@ -106,8 +113,13 @@ fn members_agree(a: &Field<'_>, b: &Field<'_>, version: Version) -> Verdict {
     let has_matrix = a.ty.contains(crate::tree::Contents::MATRIX);
     same_flags(ours.flags, theirs.flags, Flags::MEMORY | Flags::AUXILIARY | precision)
         .and_then(|()| same_flags(interpolation(ours.flags), interpolation(theirs.flags), Flags::all()))
-        .and_then(|()| require(!has_matrix || ours.layout.is_row_major() == theirs.layout.is_row_major(), || "`row_major`".into()))
-        .and_then(|()| keys.iter().try_for_each(|&key| require(ours.layout.get(key) == theirs.layout.get(key), || format!("`{key}`"))))
+        .and_then(|()| {
+            require(!has_matrix || ours.layout.is_row_major() == theirs.layout.is_row_major(), || "`row_major`".into())
+        })
+        .and_then(|()| {
+            keys.iter()
+                .try_for_each(|&key| require(ours.layout.get(key) == theirs.layout.get(key), || format!("`{key}`")))
+        })
         .map_err(|what| format!("{what} of the member `{}`", a.name))
 }
 

@@ -50,7 +50,8 @@ impl<'a> Search<'a, '_> {
 
 /// Reports the functions that `main` may call, and that no unit defines.
 pub(super) fn check_definitions<'a>(context: &mut Context<'a>, unit: &Unit<'a>, main: &'a Body<'a>) {
-    let (mut pending, mut seen) = (smallvec::SmallVec::<[_; 16]>::from_slice(&[main, unit.initializers]), FxHashSet::default());
+    let (mut pending, mut seen) =
+        (smallvec::SmallVec::<[_; 16]>::from_slice(&[main, unit.initializers]), FxHashSet::default());
     while let Some(body) = pending.pop() {
         for call in body.calls {
             if let ExprKind::Call(signature, _) = call.kind
@@ -59,7 +60,8 @@ pub(super) fn check_definitions<'a>(context: &mut Context<'a>, unit: &Unit<'a>, 
                 let error = context.diagnostics.error(call.span, format!("`{signature}` is called but never defined"));
                 error.note(signature.span, "it is declared here");
             }
-            pending.extend(unit.callees(call).filter(|callee| !callee.calls.is_empty() && seen.insert(address(callee))));
+            pending
+                .extend(unit.callees(call).filter(|callee| !callee.calls.is_empty() && seen.insert(address(callee))));
         }
     }
 }

@@ -21,7 +21,8 @@ fn captured_size(ty: Type<'_>) -> u32 {
         _ if !ty.contains(Contents::WIDE) => ty.components() as u32 * 4,
         Type::Array(array) => captured_size(array.element).saturating_mul(array.length.get().known()),
         Type::Struct(structure) => {
-            let end = structure.fields.iter().fold(0, |end, it| aligned(end, it.ty).saturating_add(captured_size(it.ty)));
+            let end =
+                structure.fields.iter().fold(0, |end, it| aligned(end, it.ty).saturating_add(captured_size(it.ty)));
             aligned(end, ty)
         }
         _ => ty.components() as u32 * 8,
@@ -34,13 +35,8 @@ fn aligned(offset: u32, ty: Type<'_>) -> u32 {
 
 pub(super) fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
     let mut check = Check { context, buffers: FxHashMap::default() };
-    let mut default_buffer = 0;
-    for &(key, value, span) in &unit.settings {
-        match key {
-            Key::XfbBuffer => default_buffer = value,
-            Key::XfbStride => check.stride(default_buffer, value, span),
-            _ => {}
-        }
+    for (buffer, declared) in (0..).zip(unit.feedback_strides) {
+        declared.inspect(|&(stride, span)| check.stride(buffer, stride, span));
     }
     for output in unit.globals_in(Storage::Out) {
         let (layout, buffer) = (output.layout(), output.layout().get(Key::XfbBuffer).unwrap_or(0));
@@ -66,7 +62,9 @@ pub(super) fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
     for (number, Buffer { end, has_wide, stride, .. }) in buffers {
         let unit = if has_wide { 8 } else { 4 };
         let (span, fault) = match stride.unwrap_or(end) {
-            (bytes, span) if bytes > 4 * MAX_FEEDBACK_COMPONENTS => (span, format!("is past the limit of {} bytes", 4 * MAX_FEEDBACK_COMPONENTS)),
+            (bytes, span) if bytes > 4 * MAX_FEEDBACK_COMPONENTS => {
+                (span, format!("is past the limit of {} bytes", 4 * MAX_FEEDBACK_COMPONENTS))
+            }
             (bytes, span) if stride.is_some() && bytes % unit != 0 => (span, format!("must be a multiple of {unit}")),
             (bytes, _) if bytes < end.0 => (end.1, format!("is {bytes}, but this output ends at {}", end.0)),
             _ => continue,
@@ -90,7 +88,9 @@ impl Check<'_, '_> {
     }
 
     fn misaligned(&mut self, offset: u32, ty: Type<'_>, span: Span) {
-        self.context.diagnostics.error(span, format!("`xfb_offset` must be a multiple of {}, not {offset}", aligned(1, ty)));
+        self.context
+            .diagnostics
+            .error(span, format!("`xfb_offset` must be a multiple of {}, not {offset}", aligned(1, ty)));
     }
 
     fn output(&mut self, buffer: u32, layout: Layout<'_>, offset: Option<u32>, ty: Type<'_>, span: Span) {

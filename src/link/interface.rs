@@ -24,7 +24,12 @@ impl<'a> Interface<'a> {
         self.wires[variable.id.index()]
     }
 
-    pub(super) fn assign(context: &mut Context<'a>, stages: &[Unit<'a>], api: TargetEnv, reflection: &mut Reflection) -> Self {
+    pub(super) fn assign(
+        context: &mut Context<'a>,
+        stages: &[Unit<'a>],
+        api: TargetEnv,
+        reflection: &mut Reflection,
+    ) -> Self {
         let mut this = Self { wires: vec![&[]; context.variable_count()] };
         let (first, last) = (&stages[0], &stages[stages.len() - 1]);
         this.place(context, side(first, Storage::In), &[]);
@@ -71,8 +76,13 @@ impl<'a> Interface<'a> {
         let mut pairs = pairs.iter().peekable();
         for (stage, variable) in variables.filter(|(_, variable)| variable.location.get().is_none()) {
             // Each stage sizes `gl_TexCoord` for itself.
-            let count = if variable.name == "gl_TexCoord" { MAX_TEXTURE_COORDS } else { location_count(vertex_type(variable, stage)) };
-            let fed_by = pairs.next_if(|(_, input)| input.id == variable.id).and_then(|(output, _)| output.location.get());
+            let count = if variable.name == "gl_TexCoord" {
+                MAX_TEXTURE_COORDS
+            } else {
+                location_count(vertex_type(variable, stage))
+            };
+            let fed_by =
+                pairs.next_if(|(_, input)| input.id == variable.id).and_then(|(output, _)| output.location.get());
             let first = fed_by.unwrap_or_else(|| locations.take(count));
             let (limit, what) = match (stage, variable.storage()) {
                 (Stage::Vertex, Storage::In) => (MAX_ATTRIBUTES, "vertex attributes"),
@@ -103,7 +113,10 @@ fn side<'a>(unit: &Unit<'a>, storage: Storage) -> impl Iterator<Item = (Stage, &
         (Stage::Vertex, Storage::In) => declared_location(variable).is_some(),
         _ => variable.role.is_none(),
     };
-    let placed = move |variable: &&Variable<'_>| is_generic(variable) && (variable.is_used() || may_be_idle(variable) || variable.is(crate::tree::Usage::REDECLARED));
+    let placed = move |variable: &&Variable<'_>| {
+        is_generic(variable)
+            && (variable.is_used() || may_be_idle(variable) || variable.is(crate::tree::Usage::REDECLARED))
+    };
     unit.globals_in(storage).filter(placed).map(move |variable| (stage, variable))
 }
 

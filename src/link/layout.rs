@@ -131,7 +131,8 @@ fn numbers(shape: Shape, packing: Packing, row_major: bool) -> Laid<'static> {
     let by_rows = row_major && shape.is_matrix();
     let (vectors, length) = if by_rows { (shape.rows, shape.columns) } else { (shape.columns, shape.rows) };
     let mut size = unit * u32::from(length);
-    let mut alignment = if matches!(packing, Packing::Scalar | Packing::Words) { unit } else { size.next_power_of_two() };
+    let mut alignment =
+        if matches!(packing, Packing::Scalar | Packing::Words) { unit } else { size.next_power_of_two() };
     if shape.is_matrix() {
         alignment = aggregate_alignment(alignment, packing);
         size = round_up(size, alignment);

@@ -22,7 +22,7 @@ pub struct Wire {
 }
 
 impl Wire {
-    pub(super) fn words(self) -> std::ops::Range<u32> {
+    pub fn words(self) -> std::ops::Range<u32> {
         self.word..self.word + 1 + u32::from(self.scalar.is_wide())
     }
 }
@@ -42,7 +42,8 @@ pub(super) fn vertex_type<'a>(variable: &Variable<'a>, stage: Stage) -> Type<'a>
 
 /// The first location, if the source gives it.
 pub(super) fn declared_location(variable: &Variable<'_>) -> Option<u32> {
-    let of_members = || variable.ty.block()?.fields.iter().filter_map(|it| it.qualifiers.layout.get(Key::Location)).min();
+    let of_members =
+        || variable.ty.block()?.fields.iter().filter_map(|it| it.qualifiers.layout.get(Key::Location)).min();
     of_members().or(variable.layout().get(Key::Location))
 }
 
@@ -80,7 +81,9 @@ pub(super) fn visit_wires(variable: &Variable<'_>, stage: Stage, first: u32, vis
 
 fn visit_type(ty: Type<'_>, flags: Flags, layout: Layout<'_>, next: &mut u32, visit: &mut impl FnMut(Wire)) {
     match ty {
-        Type::Array(array) => (0..array.length.get().known()).for_each(|_| visit_type(array.element, flags, layout, next, visit)),
+        Type::Array(array) => {
+            (0..array.length.get().known()).for_each(|_| visit_type(array.element, flags, layout, next, visit))
+        }
         Type::Struct(structure) => {
             for field in structure.fields {
                 visit_type(field.ty, flags | field.qualifiers.flags, field.qualifiers.layout, next, visit);
@@ -133,7 +136,8 @@ pub(super) fn check_overlaps<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api
                 (wire.scalar.is_float(), wire.scalar.bits(), interpolation(wire.flags), wire.flags & Flags::AUXILIARY)
             };
             let clash = |why: &str| {
-                let message = format!("`{}` and `{}` {why} location {location}", variable.link_name(), owner.link_name());
+                let message =
+                    format!("`{}` and `{}` {why} location {location}", variable.link_name(), owner.link_name());
                 Some((message, Some(owner.span)))
             };
             fault = match fault.take() {

@@ -16,7 +16,9 @@ pub(super) fn pairs<'a>(
     api: TargetEnv,
 ) -> Vec<(&'a Variable<'a>, &'a Variable<'a>)> {
     let key = |variable: &Variable<'a>| (variable.ty.block().is_some(), variable.link_name());
-    let position = |variable: &Variable<'a>| Some((declared_location(variable)?, variable.layout().get(Key::Component).unwrap_or(0)));
+    let position = |variable: &Variable<'a>| {
+        Some((declared_location(variable)?, variable.layout().get(Key::Component).unwrap_or(0)))
+    };
     let outputs = || producer.globals_in(Storage::Out).filter(|output| is_generic(output));
     let by_name: FxHashMap<_, _> = outputs().map(|output| (key(output), output)).collect();
     let by_position: FxHashMap<_, _> = outputs().filter_map(|output| Some((position(output)?, output))).collect();
@@ -39,7 +41,8 @@ pub(super) fn pairs<'a>(
         match output {
             Some(output) if position(input).is_none() => pairs.push((output, input)),
             None if input.is(Usage::READ) && input.role.is_none() && !shares_a_block(producer, input) => {
-                let message = format!("the {} shader has no output for the input `{}`", producer.stage, input.link_name());
+                let message =
+                    format!("the {} shader has no output for the input `{}`", producer.stage, input.link_name());
                 context.diagnostics.error(input.span, message);
             }
             _ => {}
@@ -78,7 +81,11 @@ impl<'a> Sides<'a, '_> {
         if input.role.is_some() {
             // For the colours, no qualifier means "as the API says", which is not the same as `smooth`.
             let matters = input.is_used() && output.is(Usage::WRITTEN) && self.version().number < 440;
-            return same_flags(output.flags(), input.flags(), if matters { Flags::INTERPOLATION } else { Flags::empty() });
+            return same_flags(
+                output.flags(),
+                input.flags(),
+                if matters { Flags::INTERPOLATION } else { Flags::empty() },
+            );
         }
         let (ours, theirs) = (vertex_type(output, self.producer.stage), vertex_type(input, self.consumer.stage));
         require(types_match(ours, theirs), || type_difference(ours, theirs))?;
@@ -105,9 +112,15 @@ impl<'a> Sides<'a, '_> {
 
     fn check_built_ins(&self, context: &mut Context<'a>) {
         let (producer, consumer) = (self.producer, self.consumer);
-        let members = |unit: &'_ Unit<'a>, storage| unit.per_vertex.iter().find(|it| it.0 == storage).map(|it| it.1.clone());
-        if members(producer, Storage::Out).zip(members(consumer, Storage::In)).is_some_and(|(ours, theirs)| ours != theirs) {
-            context.diagnostics.error(consumer.span, "this stage and the one before redeclare `gl_PerVertex` differently");
+        let members =
+            |unit: &'_ Unit<'a>, storage| unit.per_vertex.iter().find(|it| it.0 == storage).map(|it| it.1.clone());
+        if members(producer, Storage::Out)
+            .zip(members(consumer, Storage::In))
+            .is_some_and(|(ours, theirs)| ours != theirs)
+        {
+            context
+                .diagnostics
+                .error(consumer.span, "this stage and the one before redeclare `gl_PerVertex` differently");
         }
         if consumer.stage != Stage::Fragment || !self.version().is_es() || self.version().number != 100 {
             return;

@@ -82,7 +82,11 @@ fn reconcile_uniforms<'a>(context: &mut Context<'a>, stages: &[Unit<'a>], repeat
 }
 
 /// The members of blocks with no instance name are global names themselves.
-fn note_members<'a>(context: &mut Context<'a>, block: &'a Variable<'a>, owners: &mut FxHashMap<&'a str, &'a Variable<'a>>) {
+fn note_members<'a>(
+    context: &mut Context<'a>,
+    block: &'a Variable<'a>,
+    owners: &mut FxHashMap<&'a str, &'a Variable<'a>>,
+) {
     for field in block.ty.block().into_iter().flat_map(|block| block.fields) {
         if let Some(other) = owners.insert(field.name, block) {
             report_clash(context, field.name, block, other);
@@ -97,7 +101,11 @@ fn report_clash(context: &mut Context<'_>, name: &str, block: &Variable<'_>, oth
 
 fn check_member_names<'a>(context: &mut Context<'a>, stage: &Unit<'a>) {
     let mut owners = FxHashMap::default();
-    stage.globals.iter().filter(|global| global.name.is_empty()).for_each(|block| note_members(context, block, &mut owners));
+    stage
+        .globals
+        .iter()
+        .filter(|global| global.name.is_empty())
+        .for_each(|block| note_members(context, block, &mut owners));
     for global in stage.globals.iter().filter(|_| !owners.is_empty()) {
         if let Some(block) = owners.get(global.name) {
             report_clash(context, global.name, block, global);
@@ -136,6 +144,14 @@ fn absorb<'a>(context: &mut Context<'a>, stage: &mut Unit<'a>, unit: Unit<'a>, r
             let message = format!("the units of this stage differ in `{key}`");
             context.diagnostics.error(span, message).note(other.2, "the other declaration is here");
         }
+    }
+    for (ours, theirs) in stage.feedback_strides.iter_mut().zip(unit.feedback_strides) {
+        if let Some(((first, other), (stride, span))) = ours.zip(theirs).filter(|(ours, theirs)| ours.0 != theirs.0) {
+            let error =
+                context.diagnostics.error(span, format!("`xfb_stride` is {stride} here, but {first} in another unit"));
+            error.note(other, "the other declaration is here");
+        }
+        *ours = ours.or(theirs);
     }
     for (storage, members) in &unit.per_vertex {
         if stage.per_vertex.iter().any(|other| other.0 == *storage && other.1 != *members) {

@@ -14,14 +14,12 @@ mod numbers;
 mod reflect;
 mod resources;
 mod stage;
-#[cfg(test)]
-mod tests;
 
 use crate::TargetEnv;
 use crate::artifact::Reflection;
 use crate::tree::{Context, Unit};
 pub use interface::Interface;
-pub use layout::{Laid, Layouts, Parts};
+pub use layout::{Laid, Parts};
 pub use locations::Wire;
 pub use resources::{Home, OpaqueGroup, Resources};
 
@@ -44,8 +42,14 @@ pub fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api: TargetEnv) {
     stage::check_outputs(context, unit);
 }
 
-/// Links `units`, which must not be empty. `None` means that errors were reported.
-pub fn link<'a>(context: &mut Context<'a>, mut units: Vec<Unit<'a>>, api: TargetEnv) -> Option<Program<'a>> {
+/// Links `units`. `None` means that errors were reported.
+pub fn link<'a>(context: &mut Context<'a>, mut units: Vec<Unit<'a>>) -> Option<Program<'a>> {
+    if units.is_empty() {
+        context.diagnostics.error(crate::source::Span::NONE, "there is no shader to compile");
+        return None;
+    }
+    let api =
+        if units.iter().any(|unit| unit.env == TargetEnv::Vulkan) { TargetEnv::Vulkan } else { TargetEnv::OpenGl };
     let is_sound = |context: &Context<'_>| (!context.diagnostics.has_errors()).then_some(());
     units.sort_by_key(|unit| unit.stage);
     stage::check_mix(context, &units);

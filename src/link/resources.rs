@@ -6,13 +6,13 @@ use super::layout::{self, Laid, Layouts};
 use super::merge::link_key;
 use super::numbers::Numbers;
 use super::reflect::{self, Leaf, Leaves};
-use crate::TargetEnv;
-use crate::artifact::{self, Block, BlockKind, OpaqueUniform, Reflection};
+use crate::artifact::{self, Block, BlockKind, OpaqueUniform, Reflection, Subroutine};
 use crate::builtin::variable::{MAX_COUNTER_BUFFER_SIZE, MAX_UNIFORM_LOCATIONS};
 use crate::builtin::{OpaqueKind, Shape};
 use crate::source::limits;
 use crate::ssa::{Resource, UniformId, UniformObject};
-use crate::tree::{Contents, Context, ImageFormat, Key, Length, Packing, Storage, Type, Unit, Variable};
+use crate::tree::{Contents, Context, ImageFormat, Key, Length, Packing, Signature, Storage, Type, Unit, Variable};
+use crate::{Stage, TargetEnv};
 
 /// Where a uniform or a buffer variable lives.
 #[derive(Clone, Copy, Debug)]
@@ -67,12 +67,19 @@ impl<'a> Resources<'a> {
         }
         let ty = Type::Numeric(shape);
         let laid = self.layouts.of(ty, Packing::Scalar);
-        reflection.uniforms.push(reflect::uniform(&Leaf { name, ty, offset: 0, laid: Some(laid), start: 0, path: 0 }, None));
+        reflection
+            .uniforms
+            .push(reflect::uniform(&Leaf { name, ty, offset: 0, laid: Some(laid), start: 0, path: 0 }, None));
         let object = self.add_object(laid.size, false);
         *self.owners.push_mut(object)
     }
 
-    pub(super) fn assign(context: &mut Context<'a>, stages: &[Unit<'a>], api: TargetEnv, reflection: &mut Reflection) -> Self {
+    pub(super) fn assign(
+        context: &mut Context<'a>,
+        stages: &[Unit<'a>],
+        api: TargetEnv,
+        reflection: &mut Reflection,
+    ) -> Self {
         let mut this = Self {
             layouts: Layouts::new(context.arena),
             objects: Vec::new(),
@@ -81,32 +88,51 @@ impl<'a> Resources<'a> {
             homes: vec![None; context.variable_count()],
             room: limits::REFLECTED_NAMES,
         };
-        let all = || stages.iter().flat_map(|unit| unit.globals.iter().map(move |&global| (unit, global))).filter(|it| is_resource(it.1));
+        let all = || {
+            stages
+                .iter()
+                .flat_map(|unit| unit.globals.iter().map(move |&global| (unit, global)))
+                .filter(|it| is_resource(it.1))
+        };
         let mut distinct = FxHashMap::<_, &Variable<'a>>::default();
         let mut firsts = Vec::new();
         for (unit, variable) in all() {
             // Each stage has its own subroutines.
             let stage = variable.ty.contains(Contents::SUBROUTINE).then_some(unit.stage);
-            let binding = (api == TargetEnv::Vulkan).then(|| [Key::Set, Key::Binding].map(|key| variable.layout().get(key)));
+            let binding =
+                (api == TargetEnv::Vulkan).then(|| [Key::Set, Key::Binding].map(|key| variable.layout().get(key)));
             let first = *distinct.entry((link_key(variable), stage, binding)).or_insert(variable);
             let is_same = api == TargetEnv::OpenGl || is_same_descriptor(first, variable);
             firsts.push(if is_same { first } else { variable });
         }
-        let originals = all().zip(&firsts).filter(|((_, variable), first)| variable.id == first.id).map(|((_, variable), _)| variable);
+        let originals = all()
+            .zip(&firsts)
+            .filter(|((_, variable), first)| variable.id == first.id)
+            .map(|((_, variable), _)| variable);
         let mut numbering = Numbering::new(context, originals, api);
-        for ((_, variable), first) in all().zip(&firsts) {
+        for unit in stages {
+            let subroutine = |(index, it): (u32, &Signature<'_>)| Subroutine {
+                stage: unit.stage,
+                name: it.function.name.into(),
+                index,
+            };
+            reflection.subroutines.extend(unit.subroutines().map(subroutine));
+        }
+        for ((unit, variable), first) in all().zip(&firsts) {
             let home = this.homes[first.id.index()].unwrap_or_else(|| match variable.ty.block() {
                 Some(_) if variable.layout().has(Key::PushConstant) => this.add_push_constants(variable, reflection),
                 Some(_) => this.add_block(context, variable, &mut numbering, reflection),
-                None => this.add_uniform(context, variable, &mut numbering, reflection),
+                None => this.add_uniform(context, unit.stage, variable, &mut numbering, reflection),
             });
             this.homes[variable.id.index()] = Some(home);
             let (Home::Default { laid, .. } | Home::Block { laid, .. }) = home;
             if laid.size > limits::BLOCK_BYTES {
-                let message = format!("`{}` is larger than the limit of {} bytes", variable.link_name(), limits::BLOCK_BYTES);
+                let message =
+                    format!("`{}` is larger than the limit of {} bytes", variable.link_name(), limits::BLOCK_BYTES);
                 context.diagnostics.error(variable.span, message);
             } else if this.room == 0 {
-                let message = format!("the uniforms and buffers have more than {} names in all", limits::REFLECTED_NAMES - 1);
+                let message =
+                    format!("the uniforms and buffers have more than {} names in all", limits::REFLECTED_NAMES - 1);
                 context.diagnostics.error(variable.span, message);
                 break;
             }
@@ -143,7 +169,13 @@ impl<'a> Resources<'a> {
         Home::Default { object, laid, first_group: 0 }
     }
 
-    fn add_block(&mut self, context: &mut Context<'a>, variable: &Variable<'a>, numbering: &mut Numbering, reflection: &mut Reflection) -> Home<'a> {
+    fn add_block(
+        &mut self,
+        context: &mut Context<'a>,
+        variable: &Variable<'a>,
+        numbering: &mut Numbering,
+        reflection: &mut Reflection,
+    ) -> Home<'a> {
         let (laid, members) = self.members(variable, numbering.api);
         let array_length = descriptor_count(context, variable, variable.ty);
         let resource = resource(context, variable, reflection.blocks.len(), array_length.unwrap_or(1));
@@ -159,7 +191,14 @@ impl<'a> Resources<'a> {
         Home::Block { resource, laid }
     }
 
-    fn add_uniform(&mut self, context: &mut Context<'a>, variable: &Variable<'a>, numbering: &mut Numbering, reflection: &mut Reflection) -> Home<'a> {
+    fn add_uniform(
+        &mut self,
+        context: &mut Context<'a>,
+        stage: Stage,
+        variable: &Variable<'a>,
+        numbering: &mut Numbering,
+        reflection: &mut Reflection,
+    ) -> Home<'a> {
         let laid = self.layouts.of(variable.ty, Packing::Scalar);
         let (object, first_group) = (self.add_object(laid.size, false), self.groups.len() as u32);
         let (initial, layout) = (variable.value.get().and_then(|value| value.constant()), variable.layout());
@@ -167,25 +206,34 @@ impl<'a> Resources<'a> {
         let mut opaque = smallvec::SmallVec::<[_; 1]>::new();
         let visit = &mut |leaf: Leaf<'a, '_>| {
             match leaf.ty.innermost() {
-                Type::Opaque(ty) => opaque.push((leaf.path, ty, String::from(leaf.name), descriptor_count(context, variable, leaf.ty))),
+                Type::Opaque(ty) => {
+                    opaque.push((leaf.path, ty, String::from(leaf.name), descriptor_count(context, variable, leaf.ty)))
+                }
                 _ => reflection.uniforms.push(artifact::Uniform { location, ..reflect::uniform(&leaf, initial) }),
             }
             location = location.map(|location| location.saturating_add(leaf.ty.flat_length().unwrap_or(1)));
         };
         // The draw parameters have two spellings.
         let name = variable.name.strip_suffix("ARB").filter(|_| variable.role.is_some()).unwrap_or(variable.name);
-        Leaves { name: name.into(), room: &mut self.room, abridges: false, visit }.walk(variable.ty, Some(laid));
+        let name = if variable.ty.contains(Contents::SUBROUTINE) { format!("{stage}:{name}") } else { name.into() };
+        Leaves { name, room: &mut self.room, abridges: false, visit }.walk(variable.ty, Some(laid));
         self.owners.resize(reflection.uniforms.len(), object);
 
         let is_vulkan = numbering.api == TargetEnv::Vulkan && !opaque.is_empty();
-        let (binding, offset) = (if is_vulkan { Some(numbering.binding(variable)) } else { layout.get(Key::Binding) }, layout.get(Key::Offset).unwrap_or(0));
+        let (binding, offset) = (
+            if is_vulkan { Some(numbering.binding(variable)) } else { layout.get(Key::Binding) },
+            layout.get(Key::Offset).unwrap_or(0),
+        );
         let mut before = 0_u32;
         opaque.sort_by_key(|leaf| leaf.0);
         for (path, ty, name, array_length) in opaque {
             let (index, count) = (first_group as usize + path as usize, array_length.unwrap_or(1));
             if self.groups.len() <= index {
                 let resource = resource(context, variable, reflection.opaque_uniforms.len(), 0);
-                self.groups.resize(index + 1, OpaqueGroup { resource, format: layout.format(), binding: binding.unwrap_or(0), offset });
+                self.groups.resize(
+                    index + 1,
+                    OpaqueGroup { resource, format: layout.format(), binding: binding.unwrap_or(0), offset },
+                );
             }
             let group = &mut self.groups[index].resource;
             *group = resource(context, variable, group.index.into(), u32::from(group.elements).saturating_add(count));
@@ -194,13 +242,24 @@ impl<'a> Resources<'a> {
                 OpaqueKind::Texture => artifact::OpaqueKind::Texture,
                 OpaqueKind::Sampler => artifact::OpaqueKind::Sampler,
                 OpaqueKind::Image => artifact::OpaqueKind::Image,
-                OpaqueKind::SubpassInput => artifact::OpaqueKind::SubpassInput { index: layout.get(Key::InputAttachmentIndex).unwrap_or(0) },
-                OpaqueKind::AtomicCounter => artifact::OpaqueKind::AtomicCounter { offset: offset.saturating_add(before.saturating_mul(4)) },
+                OpaqueKind::SubpassInput => {
+                    artifact::OpaqueKind::SubpassInput { index: layout.get(Key::InputAttachmentIndex).unwrap_or(0) }
+                }
+                OpaqueKind::AtomicCounter => {
+                    artifact::OpaqueKind::AtomicCounter { offset: offset.saturating_add(before.saturating_mul(4)) }
+                }
             };
             let counts_on = !is_vulkan && ty.kind != OpaqueKind::AtomicCounter;
             let binding = binding.map(|first| if counts_on { first.saturating_add(before) } else { first });
             let set = layout.get(Key::Set).unwrap_or(0);
-            reflection.opaque_uniforms.push(OpaqueUniform { name, type_name: ty.to_string(), kind, array_length, set, binding });
+            reflection.opaque_uniforms.push(OpaqueUniform {
+                name,
+                type_name: ty.to_string(),
+                kind,
+                array_length,
+                set,
+                binding,
+            });
             before = before.saturating_add(count);
         }
         Home::Default { object, laid, first_group }
@@ -221,7 +280,9 @@ fn descriptor_count(context: &mut Context<'_>, variable: &Variable<'_>, ty: Type
         return ty.flat_length();
     }
     let count = limits::UNSIZED_DESCRIPTORS;
-    let warning = context.diagnostics.warning(variable.span, format!("only the first {count} elements of `{}` are bound", variable.name));
+    let warning = context
+        .diagnostics
+        .warning(variable.span, format!("only the first {count} elements of `{}` are bound", variable.name));
     warning.help("give the array a length to choose how many");
     Some(count)
 }
@@ -229,7 +290,9 @@ fn descriptor_count(context: &mut Context<'_>, variable: &Variable<'_>, ty: Type
 fn resource(context: &mut Context<'_>, variable: &Variable<'_>, index: usize, elements: u32) -> Resource {
     let resource = u16::try_from(index).ok().zip(u16::try_from(elements).ok());
     let (index, elements) = resource.unwrap_or_else(|| {
-        context.diagnostics.error(variable.span, format!("`{}` is past the limit of {} descriptors", variable.link_name(), u16::MAX));
+        context
+            .diagnostics
+            .error(variable.span, format!("`{}` is past the limit of {} descriptors", variable.link_name(), u16::MAX));
         (0, 1)
     });
     Resource { index, elements }
@@ -260,7 +323,8 @@ impl Numbering {
             }
             let Some(binding) = layout.get(Key::Binding) else { continue };
             if variable.ty.contains(Contents::COUNTER) {
-                let (offset, size) = (layout.get(Key::Offset).unwrap_or(0), variable.ty.flat_length().unwrap_or(1).saturating_mul(4));
+                let (offset, size) =
+                    (layout.get(Key::Offset).unwrap_or(0), variable.ty.flat_length().unwrap_or(1).saturating_mul(4));
                 if offset.saturating_add(size) > MAX_COUNTER_BUFFER_SIZE {
                     fault(format!("`{name}` ends past the {MAX_COUNTER_BUFFER_SIZE} bytes of its buffer"));
                 } else if !counters.entry(binding).or_default().claim(offset, size) {
@@ -289,8 +353,12 @@ impl Numbering {
     }
 
     fn location(&mut self, variable: &Variable<'_>) -> Option<u32> {
-        let has_one = self.api == TargetEnv::OpenGl && variable.role.is_none() && !variable.ty.contains(Contents::SUBROUTINE | Contents::COUNTER);
-        has_one.then(|| variable.layout().get(Key::Location).unwrap_or_else(|| self.locations.take(uniform_locations(variable.ty))))
+        let has_one = self.api == TargetEnv::OpenGl
+            && variable.role.is_none()
+            && !variable.ty.contains(Contents::SUBROUTINE | Contents::COUNTER);
+        has_one.then(|| {
+            variable.layout().get(Key::Location).unwrap_or_else(|| self.locations.take(uniform_locations(variable.ty)))
+        })
     }
 }
 
@@ -298,7 +366,9 @@ impl Numbering {
 fn uniform_locations(ty: Type<'_>) -> u32 {
     let each = match ty.innermost() {
         Type::Struct(_) if ty.scalar_count() > u64::from(MAX_UNIFORM_LOCATIONS) * 16 => u32::MAX,
-        Type::Struct(structure) => structure.fields.iter().map(|field| uniform_locations(field.ty)).fold(0, u32::saturating_add),
+        Type::Struct(structure) => {
+            structure.fields.iter().map(|field| uniform_locations(field.ty)).fold(0, u32::saturating_add)
+        }
         _ => 1,
     };
     each.saturating_mul(ty.flat_length().unwrap_or(1))
@@ -311,7 +381,12 @@ pub(super) fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api: TargetE
     let mut layouts = Layouts::new(context.arena);
     for (variable, block) in resources().filter_map(|variable| Some((variable, variable.ty.block()?))) {
         if block.fields.iter().any(|field| field.qualifiers.layout.has(Key::Offset)) {
-            layout::check_offsets(&mut context.diagnostics, block, layouts.of_block(block, variable.qualifiers.get(), api), api);
+            layout::check_offsets(
+                &mut context.diagnostics,
+                block,
+                layouts.of_block(block, variable.qualifiers.get(), api),
+                api,
+            );
         }
     }
 }

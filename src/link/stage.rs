@@ -47,7 +47,8 @@ pub(super) fn check_outputs(context: &mut Context<'_>, unit: &Unit<'_>) {
 
 /// Checks that nothing is missing from a whole stage.
 pub(super) fn check_complete<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
-    let mut missing = |what: &str| _ = context.diagnostics.error(unit.span, format!("the {} shader has no {what}", unit.stage));
+    let mut missing =
+        |what: &str| _ = context.diagnostics.error(unit.span, format!("the {} shader has no {what}", unit.stage));
     let needed: &[_] = match unit.stage {
         Stage::Compute => &[(Key::LocalSizeX, "`local_size_x`, `local_size_y` or `local_size_z`")],
         Stage::TessControl => &[(Key::Vertices, "`layout(vertices = N) out`")],

@@ -33,7 +33,12 @@ struct Argument<'a> {
 }
 
 impl<'a> Lowerer<'a, '_> {
-    pub(super) fn call(&mut self, call: &'a Expr<'a>, signature: &'a Signature<'a>, arguments: &'a [&'a Expr<'a>]) -> Values {
+    pub(super) fn call(
+        &mut self,
+        call: &'a Expr<'a>,
+        signature: &'a Signature<'a>,
+        arguments: &'a [&'a Expr<'a>],
+    ) -> Values {
         let Some(intrinsic) = signature.intrinsic else {
             let body = signature.body.get().expect("linking finds each function that `main` reaches");
             let arguments = self.arguments(signature, Some(body), arguments);
@@ -102,10 +107,12 @@ impl<'a> Lowerer<'a, '_> {
         let chosen = self.word(arguments[0]);
         let arguments = self.arguments(ty, None, &arguments[1..]);
         let candidates = self.unit.subroutines().filter(|(_, it)| it.subroutine_types.contains(&ty.function.name));
-        let mut candidates = candidates.filter_map(|(index, signature)| Some((index, signature.body.get()?))).peekable();
+        let mut candidates =
+            candidates.filter_map(|(index, signature)| Some((index, signature.body.get()?))).peekable();
         let (result, end) = (self.cells.add(&unset(ty.result)), self.begin_target());
         while let Some((index, body)) = candidates.next() {
-            let is_chosen = if candidates.peek().is_some() { self.apply_to_bits(Op::IEq, chosen, index) } else { Value::TRUE };
+            let is_chosen =
+                if candidates.peek().is_some() { self.apply_to_bits(Op::IEq, chosen, index) } else { Value::TRUE };
             self.branch(is_chosen, &mut |this, is_chosen| {
                 if is_chosen {
                     let value = this.inline(ty, body, &arguments);
@@ -126,15 +133,20 @@ impl<'a> Lowerer<'a, '_> {
     ) -> SmallVec<[Argument<'a>; 4]> {
         let was_exact = self.builder.exact;
         let evaluate = |(index, (parameter, &argument)): (usize, (&crate::tree::Parameter<'a>, &&'a Expr<'a>))| {
-            let is_exact = body.map_or(!self.exactness.is_empty(), |body| self.exactness.has_variable(body.parameters[index]));
+            let is_exact =
+                body.map_or(!self.exactness.is_empty(), |body| self.exactness.has_variable(body.parameters[index]));
             self.builder.exact = was_exact || is_exact;
             let is_aggregate = !matches!(argument.ty, Type::Numeric(_) | Type::Reference(_));
-            let is_named = is_place(argument) || argument.constant().is_some() || argument.ty.contains(Contents::OPAQUE);
+            let is_named =
+                is_place(argument) || argument.constant().is_some() || argument.ty.contains(Contents::OPAQUE);
             if !parameter.is_written() && !(is_aggregate && is_named) {
                 return Argument { place: None, value: Some(self.value(argument)) };
             }
             let place = self.place(argument);
-            Argument { value: (parameter.is_read() && !place.is_read_only()).then(|| self.read(&place)), place: Some(place) }
+            Argument {
+                value: (parameter.is_read() && !place.is_read_only()).then(|| self.read(&place)),
+                place: Some(place),
+            }
         };
         let evaluated = signature.parameters.iter().zip(arguments).enumerate().map(evaluate).collect();
         self.builder.exact = was_exact;

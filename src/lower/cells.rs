@@ -58,7 +58,8 @@ impl Cells {
 
     /// Takes back the writes since `mark`, and gives them.
     pub fn rewind(&mut self, mark: Mark) -> Changes {
-        let mut changes: Changes = self.journal[mark.entries..].iter().map(|&(cell, _)| (cell, self.values[cell])).collect();
+        let mut changes: Changes =
+            self.journal[mark.entries..].iter().map(|&(cell, _)| (cell, self.values[cell])).collect();
         for (cell, old) in self.journal.drain(mark.entries..).rev() {
             self.values[cell] = old;
         }

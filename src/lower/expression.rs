@@ -50,7 +50,8 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     pub(super) fn constant(&mut self, bits: Bits, scalar: Scalar) -> Component<Value> {
-        let low = if scalar == Scalar::Bool { self.builder.boolean(bits.low != 0) } else { self.builder.word(bits.low) };
+        let low =
+            if scalar == Scalar::Bool { self.builder.boolean(bits.low != 0) } else { self.builder.word(bits.low) };
         Component { low, high: if scalar.is_wide() { self.builder.word(bits.high) } else { low } }
     }
 
@@ -93,7 +94,9 @@ impl<'a> Lowerer<'a, '_> {
             ExprKind::Binary(op, a, b) => {
                 let (left, right) = (self.value(a), self.value(b));
                 match op {
-                    BinaryOp::Equal | BinaryOp::NotEqual => op.compare(&mut self.builder, &scalars_of(a.ty), &left, &right),
+                    BinaryOp::Equal | BinaryOp::NotEqual => {
+                        op.compare(&mut self.builder, &scalars_of(a.ty), &left, &right)
+                    }
                     _ => op.apply(&mut self.builder, operand(a.ty, &left), operand(b.ty, &right)),
                 }
             }
@@ -110,7 +113,9 @@ impl<'a> Lowerer<'a, '_> {
                 let mut all = Values::new();
                 arguments.iter().for_each(|argument| all.extend_from_slice(&self.value(argument)));
                 match expr.ty {
-                    Type::Numeric(shape) => builtin::construct(&mut self.builder, shape, arguments[0].ty.leaf_shape(), all),
+                    Type::Numeric(shape) => {
+                        builtin::construct(&mut self.builder, shape, arguments[0].ty.leaf_shape(), all)
+                    }
                     _ => all,
                 }
             }

@@ -21,7 +21,10 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn input(&mut self, variable: &'a Variable<'a>, position: usize) -> Component<Value> {
         if let Some(special) = variable.special() {
             let low = self.special_input(variable, special, position as u8);
-            return Component { low, high: if variable.ty.innermost().leaf_shape().scalar.is_wide() { Value::ZERO } else { low } };
+            return Component {
+                low,
+                high: if variable.ty.innermost().leaf_shape().scalar.is_wide() { Value::ZERO } else { low },
+            };
         }
         let wires = self.interface.wires(variable);
         let Some(&wire) = wires.get(position % wires.len().max(1)) else { return super::UNDEFINED };
@@ -29,8 +32,12 @@ impl<'a> Lowerer<'a, '_> {
             let location = Location(word as u16);
             match self.unit.stage {
                 Stage::Vertex => self.builder.emit(Kind::Attribute(location), &[]),
-                _ if wire.flags.contains(Flags::PERVERTEX) => self.at_vertex(location, wire.scalar, position / wires.len()),
-                _ if wire.scalar.is_wide() || !wire.scalar.is_float() => self.varying(Varying::Generic(location), Flags::FLAT),
+                _ if wire.flags.contains(Flags::PERVERTEX) => {
+                    self.at_vertex(location, wire.scalar, position / wires.len())
+                }
+                _ if wire.scalar.is_wide() || !wire.scalar.is_float() => {
+                    self.varying(Varying::Generic(location), Flags::FLAT)
+                }
                 _ => self.varying(Varying::Generic(location), wire.flags),
             }
         };
@@ -162,7 +169,8 @@ impl<'a> Lowerer<'a, '_> {
             }
             axis => self.system(System::Pixel(axis)),
         };
-        let within = if self.builder.properties().per_sample { self.sample_position(index) } else { self.builder.float(0.5) };
+        let within =
+            if self.builder.properties().per_sample { self.sample_position(index) } else { self.builder.float(0.5) };
         let mut position = self.compute_word(F32, [pixel, within], |[pixel, within]| pixel.unary(Op::UToF) + within);
         if index == 1 && self.api == TargetEnv::OpenGl && variable.layout().has(Key::OriginUpperLeft) {
             let height = self.supplied("gl_FramebufferHeight");

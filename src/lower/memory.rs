@@ -67,7 +67,9 @@ impl<'a> Pointer<'a> {
             Parts::Array { element, stride, length } => {
                 (0..length).for_each(|index| self.add_pieces(*element, offset + index * stride, pieces));
             }
-            Parts::Fields(fields) => fields.iter().for_each(|&(start, field)| self.add_pieces(field, offset + start, pieces)),
+            Parts::Fields(fields) => {
+                fields.iter().for_each(|&(start, field)| self.add_pieces(field, offset + start, pieces))
+            }
         }
     }
 
@@ -105,7 +107,8 @@ impl<'a> Lowerer<'a, '_> {
     /// The memory of a variable. All inlined copies of it share that, since no two are alive at once.
     pub(super) fn private_array(&mut self, variable: &Variable<'a>) -> Pointer<'a> {
         let laid = self.resources.layouts.of(variable.ty, Packing::Words);
-        let memory = self.private_arrays.entry(variable.id).or_insert_with(|| self.builder.private_array(laid.size / 4));
+        let memory =
+            self.private_arrays.entry(variable.id).or_insert_with(|| self.builder.private_array(laid.size / 4));
         Pointer::new(*memory, laid)
     }
 
@@ -115,7 +118,10 @@ impl<'a> Lowerer<'a, '_> {
         let start = used.next_multiple_of(laid.alignment.max(4));
         *used = start.saturating_add(laid.size).min(MAX_SHARED_BYTES + 1);
         if *used > MAX_SHARED_BYTES {
-            self.error(variable.span, format!("`{}` is past the limit of {MAX_SHARED_BYTES} shared bytes", variable.name));
+            self.error(
+                variable.span,
+                format!("`{}` is past the limit of {MAX_SHARED_BYTES} shared bytes", variable.name),
+            );
         }
         Pointer { fixed_offset: start, ..Pointer::new(Memory::Shared, laid) }
     }
@@ -124,9 +130,11 @@ impl<'a> Lowerer<'a, '_> {
         if block.storage() == Storage::Uniform {
             return Memory::UniformBlock(resource);
         }
-        let members = || block.ty.block().into_iter().flat_map(|block| block.fields).map(|field| field.qualifiers.flags);
+        let members =
+            || block.ty.block().into_iter().flat_map(|block| block.fields).map(|field| field.qualifiers.flags);
         let all_are = |flag| block.flags().contains(flag) || members().all(|flags| flags.contains(flag));
-        let is_watched = members().chain([block.flags()]).any(|flags| flags.intersects(Flags::COHERENT | Flags::VOLATILE));
+        let is_watched =
+            members().chain([block.flags()]).any(|flags| flags.intersects(Flags::COHERENT | Flags::VOLATILE));
         let writes = |global: &&Variable<'a>| match global.storage() {
             Storage::Buffer => global.is(Usage::WRITTEN),
             _ => global.ty.contains(Contents::IMAGE | Contents::COUNTER) && !global.flags().contains(Flags::READONLY),
@@ -166,7 +174,11 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn advance(&mut self, whole: Pointer<'a>, mut index: Value, count: u32) -> Pointer<'a> {
         let (laid, stride) = whole.laid.element();
         if let Some(index) = self.builder.constant(index) {
-            return Pointer { fixed_offset: whole.fixed_offset.wrapping_add(index.wrapping_mul(stride)), laid, ..whole };
+            return Pointer {
+                fixed_offset: whole.fixed_offset.wrapping_add(index.wrapping_mul(stride)),
+                laid,
+                ..whole
+            };
         }
         if matches!(whole.memory, Memory::Private(_)) {
             // Beyond the array lie other threads' arrays and spilled registers.

@@ -48,7 +48,9 @@ impl<'a> Lowerer<'a, '_> {
                 Special::Position => Output::Position(index),
                 Special::PointSize => Output::PointSize,
                 Special::ClipDistance => Output::Varying(Varying::Distance(index)),
-                Special::CullDistance => Output::Varying(Varying::Distance(self.builder.properties().distances.clip + index)),
+                Special::CullDistance => {
+                    Output::Varying(Varying::Distance(self.builder.properties().distances.clip + index))
+                }
                 Special::Layer => Output::Layer,
                 Special::ViewportIndex => Output::ViewportIndex,
                 Special::FragDepth => Output::Depth,

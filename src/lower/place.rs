@@ -36,7 +36,11 @@ pub(super) struct Place<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Data<'a> {
     /// A run of scalars of `source`, from `start` on, or from as far after that as `choice` says.
-    Scalars { source: Source<'a>, start: usize, choice: Option<Choice<'a>> },
+    Scalars {
+        source: Source<'a>,
+        start: usize,
+        choice: Option<Choice<'a>>,
+    },
     Memory(Pointer<'a>),
 }
 
@@ -213,7 +217,11 @@ impl<'a> Lowerer<'a, '_> {
                     let skip = |number: usize| skips[number / length] + number % length * size;
                     let skips = self.context.arena.alloc_slice_fill_with(skips.len() * length, skip);
                     self.work += skips.len() / MOST_SELECTED;
-                    Data::Scalars { source, start, choice: Some(Choice { index: self.flatten_index(outer, count, index), skips }) }
+                    Data::Scalars {
+                        source,
+                        start,
+                        choice: Some(Choice { index: self.flatten_index(outer, count, index), skips }),
+                    }
                 }
             },
         };
@@ -241,7 +249,9 @@ impl<'a> Lowerer<'a, '_> {
         let positions = place.lanes().map(|lane| start + lane);
         match source {
             Source::Cells(_) => positions.map(|cell| self.cells.get(cell)).collect(),
-            Source::Constant(bits) => self.constants(&positions.map(|position| bits[position]).collect::<Vec<_>>(), place.ty),
+            Source::Constant(bits) => {
+                self.constants(&positions.map(|position| bits[position]).collect::<Vec<_>>(), place.ty)
+            }
             Source::Input(variable) => positions.map(|position| self.input(variable, position)).collect(),
         }
     }
@@ -262,7 +272,8 @@ impl<'a> Lowerer<'a, '_> {
         }
         self.work += skips.len() * place.ty.components();
         let candidates: Vec<_> = skips.iter().map(|skip| self.read_scalars(place, source, start + skip)).collect();
-        let pick = |scalar| combine_words(candidates.iter().map(|it| it[scalar]), |words| self.builder.pick(words, index));
+        let pick =
+            |scalar| combine_words(candidates.iter().map(|it| it[scalar]), |words| self.builder.pick(words, index));
         (0..place.ty.components()).map(pick).collect()
     }
 
@@ -313,7 +324,9 @@ fn field(whole: Place<'_>, index: usize) -> Place<'_> {
     }
     let data = match whole.data {
         Data::Memory(pointer) => Data::Memory(pointer.field(index)),
-        Data::Scalars { source, start, choice } => Data::Scalars { source, start: start + structure.start_of(index), choice },
+        Data::Scalars { source, start, choice } => {
+            Data::Scalars { source, start: start + structure.start_of(index), choice }
+        }
     };
     Place { ty, data, swizzle: None, descriptor }
 }

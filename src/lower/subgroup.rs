@@ -126,7 +126,14 @@ impl<'a> Lowerer<'a, '_> {
         if scalar == Bool { self.compute(U32, [words], |[word]| word.ne(0)) } else { words }
     }
 
-    fn combine(&mut self, reduction: Reduction, extent: Extent, cluster: u8, scalar: Scalar, value: Component<Value>) -> Component<Value> {
+    fn combine(
+        &mut self,
+        reduction: Reduction,
+        extent: Extent,
+        cluster: u8,
+        scalar: Scalar,
+        value: Component<Value>,
+    ) -> Component<Value> {
         let by_kind = |float, signed, unsigned| match scalar {
             _ if scalar.is_float() => float,
             _ if scalar.is_signed() => signed,
@@ -182,7 +189,8 @@ impl<'a> Lowerer<'a, '_> {
         });
         let term = self.in_lane(scalar, value, Some(lane));
         let with_term = self.compute(scalar, [so_far, term], |[so_far, term]| reduce(reduction, so_far, term));
-        let (next, rest) = (self.select(counts, with_term, so_far), self.compute_word(U32, [left], |[left]| left & (left - 1)));
+        let (next, rest) =
+            (self.select(counts, with_term, so_far), self.compute_word(U32, [left], |[left]| left & (left - 1)));
         phis.into_iter().zip([rest, next.low, next.high]).for_each(|(phi, next)| self.builder.set_back_edge(phi, next));
         self.builder.end_loop();
         map_words(so_far, |word| self.builder.phi(&[word]))

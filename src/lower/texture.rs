@@ -41,11 +41,17 @@ impl<'a> Lowerer<'a, '_> {
         }
     }
 
-    pub(super) fn texture(&mut self, function: TextureFunction, arguments: &'a [&'a Expr<'a>], result: Type<'a>) -> Values {
+    pub(super) fn texture(
+        &mut self,
+        function: TextureFunction,
+        arguments: &'a [&'a Expr<'a>],
+        result: Type<'a>,
+    ) -> Values {
         let (Type::Opaque(ty), Some([texture, sampler])) = (arguments[0].ty, self.handles(arguments[0])) else {
             return unset(result);
         };
-        let evaluated: smallvec::SmallVec<[Words; 4]> = arguments[1..].iter().map(|argument| self.words(argument)).collect();
+        let evaluated: smallvec::SmallVec<[Words; 4]> =
+            arguments[1..].iter().map(|argument| self.words(argument)).collect();
         let mut rest = evaluated.into_iter();
         let mut next = |is_given: bool| if is_given { rest.next().unwrap_or_default() } else { Words::new() };
         let lookup = function.lookup;
@@ -81,16 +87,30 @@ impl<'a> Lowerer<'a, '_> {
             Lookup::Lod => TextureOp::Lod,
             Lookup::Gradient => TextureOp::Gradient,
             Lookup::Fetch | Lookup::Subpass => TextureOp::Fetch,
-            Lookup::Gather => TextureOp::Gather(bias_or_component.and_then(|it| self.builder.constant(it)).unwrap_or(0) as u8),
+            Lookup::Gather => {
+                TextureOp::Gather(bias_or_component.and_then(|it| self.builder.constant(it)).unwrap_or(0) as u8)
+            }
             Lookup::Size | Lookup::Levels => TextureOp::Size,
             Lookup::QueryLod => TextureOp::QueryLod,
             Lookup::Samples => TextureOp::Samples,
         };
         let level = level.or(bias_or_component.filter(|_| op == TextureOp::Bias)).unwrap_or(Value::ZERO);
         let (dimension, coordinates, gradients) = (dimension(ty.dim), &coordinates[..], &gradients[..]);
-        let request = TextureRequest { op, dimension, texture, sampler, coordinates, reference, level, gradients, offsets: &offsets };
+        let request = TextureRequest {
+            op,
+            dimension,
+            texture,
+            sampler,
+            coordinates,
+            reference,
+            level,
+            gradients,
+            offsets: &offsets,
+        };
         match (lookup, function.offset) {
-            (_, Offset::Four) => narrow(offsets.chunks(2).map(|offsets| self.builder.texture(TextureRequest { offsets, ..request })[3])),
+            (_, Offset::Four) => {
+                narrow(offsets.chunks(2).map(|offsets| self.builder.texture(TextureRequest { offsets, ..request })[3]))
+            }
             (Lookup::Levels, _) => narrow([self.builder.texture(request)[3]]),
             _ => narrow(self.builder.texture(request).into_iter().take(result.components())),
         }

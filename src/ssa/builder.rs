@@ -207,7 +207,7 @@ impl Builder {
     }
 
     /// Whether `value` may be used here.
-    pub(super) fn is_visible(&self, value: Value) -> bool {
+    pub fn is_visible(&self, value: Value) -> bool {
         self.is_open[self.regions[value.index()] as usize]
     }
 
