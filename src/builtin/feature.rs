@@ -1,5 +1,6 @@
 //! The parts of the language that a version or an extension switches on.
 
+use crate::Stage;
 use crate::source::{Profile, Version};
 
 /// The version number that stands for "in no version".
@@ -37,7 +38,7 @@ features! {
     Glsl140 140 300;
     Glsl150 150 300;
     Glsl400 400 320;
-    Glsl460 460 -;
+
     Es300 - 300;
     VectorLimits 410 100;
     // What a version takes away; see `Features::of`.
@@ -81,6 +82,7 @@ features! {
     FragCoordConventions 150 -;
     FragDepth 110 300;
     FragDepthExt - -;
+    FragmentDensity - -;
     FragmentLayer 430 320;
     Geometry 150 320;
     GeometryInvocations 400 320;
@@ -88,6 +90,8 @@ features! {
     GroupVote 460 -;
     GroupVoteArb - -;
     ImageAtomics 420 320;
+    ImageBuffers 420 320;
+    ImageCubeArrays 420 320;
     ImageSamples 450 -;
     ImageSize 430 310;
     Images 420 310;
@@ -106,6 +110,7 @@ features! {
     Multisample 150 310;
     MultisampleArrays 150 320;
     Multiview - -;
+    NamedLines - -;
     NoPerspective 130 -;
     NonUniform - -;
     Pack420 420 -;
@@ -122,6 +127,7 @@ features! {
     ScalarLayout - -;
     SeparateShaders 410 310;
     ShaderBallotArb - -;
+    ShadingRate - -;
     ShadowSamplers 110 300;
     StencilExport - -;
     StorageBuffers 430 310;
@@ -150,6 +156,16 @@ features! {
 }
 
 impl Feature {
+    /// The feature that brings a stage.
+    pub fn of_stage(stage: Stage) -> Self {
+        match stage {
+            Stage::Vertex | Stage::Fragment => Self::Always,
+            Stage::TessControl | Stage::TessEval => Self::Tessellation,
+            Stage::Geometry => Self::Geometry,
+            Stage::Compute => Self::Compute,
+        }
+    }
+
     /// The first version of the same kind as `like` that has the feature.
     pub fn first_version(self, like: Version) -> Option<Version> {
         let (desktop, es) = self.since();
@@ -217,17 +233,17 @@ impl Features {
 pub struct Stages(u8);
 
 impl Stages {
-    pub const VERTEX: Self = Self::only(crate::Stage::Vertex);
-    pub const TESS_CONTROL: Self = Self::only(crate::Stage::TessControl);
-    pub const TESS_EVAL: Self = Self::only(crate::Stage::TessEval);
-    pub const GEOMETRY: Self = Self::only(crate::Stage::Geometry);
-    pub const FRAGMENT: Self = Self::only(crate::Stage::Fragment);
-    pub const COMPUTE: Self = Self::only(crate::Stage::Compute);
+    pub const VERTEX: Self = Self::only(Stage::Vertex);
+    pub const TESS_CONTROL: Self = Self::only(Stage::TessControl);
+    pub const TESS_EVAL: Self = Self::only(Stage::TessEval);
+    pub const GEOMETRY: Self = Self::only(Stage::Geometry);
+    pub const FRAGMENT: Self = Self::only(Stage::Fragment);
+    pub const COMPUTE: Self = Self::only(Stage::Compute);
     /// The stages that write vertices for the rasterizer.
     pub const BEFORE_RASTER: Self = Self::VERTEX.or(Self::TESS_EVAL).or(Self::GEOMETRY);
     pub const ALL: Self = Self(u8::MAX);
 
-    const fn only(stage: crate::Stage) -> Self {
+    const fn only(stage: Stage) -> Self {
         Self(1 << stage as u8)
     }
 
@@ -246,7 +262,7 @@ impl Stages {
     }
 
     /// Whether the set has `stage`.
-    pub const fn has(self, stage: crate::Stage) -> bool {
+    pub const fn has(self, stage: Stage) -> bool {
         self.0 & Self::only(stage).0 != 0
     }
 }

@@ -25,6 +25,7 @@ const BITS: &[Scalar] = &[I32, U32, Bool, I64, U64, I16, U16, I8, U8];
 const NUMBERS: &[Scalar] = &[F32, I32, U32, F64, I64, U64, F16, I16, U16, I8, U8];
 const EVERY: &[Scalar] = &Scalar::ALL;
 const WORDS: &[Scalar] = &[I32, U32];
+const LONGS: &[Scalar] = &[I64, U64];
 const NUMBERS_32: &[Scalar] = &[F32, I32, U32];
 const SHORT_SIGNED: &[Scalar] = &[I32, I16, I8];
 const SHORT_UNSIGNED: &[Scalar] = &[U32, U16, U8];
@@ -80,27 +81,29 @@ functions! {
         Each(Mix) => V(V, V, V) FLOATS [];
         Each(Choose) => T(T, T, T<Bool>) FLOATS [Glsl130];
         Each(Choose) => T(T, T, T<Bool>) BITS [IntegerMix];
+        Each(Choose) => T(T, T, T<Bool>) LONGS [Int64];
     }
+    // GLSL has the integer forms of the next five from 1.30 on, but drivers have them in every version.
     min {
         Each(Min) => T(T, S) FLOATS [];
         Each(Min) => V(V, V) FLOATS [];
-        Each(Min) => T(T, S) INTEGERS [Glsl130];
-        Each(Min) => V(V, V) INTEGERS [Glsl130];
+        Each(Min) => T(T, S) INTEGERS [];
+        Each(Min) => V(V, V) INTEGERS [];
     }
     max {
         Each(Max) => T(T, S) FLOATS [];
         Each(Max) => V(V, V) FLOATS [];
-        Each(Max) => T(T, S) INTEGERS [Glsl130];
-        Each(Max) => V(V, V) INTEGERS [Glsl130];
+        Each(Max) => T(T, S) INTEGERS [];
+        Each(Max) => V(V, V) INTEGERS [];
     }
     clamp {
         Each(Clamp) => T(T, S, S) FLOATS [];
         Each(Clamp) => V(V, V, V) FLOATS [];
-        Each(Clamp) => T(T, S, S) INTEGERS [Glsl130];
-        Each(Clamp) => V(V, V, V) INTEGERS [Glsl130];
+        Each(Clamp) => T(T, S, S) INTEGERS [];
+        Each(Clamp) => V(V, V, V) INTEGERS [];
     }
-    abs { Each(Abs) => T(T) FLOATS []; Each(Abs) => T(T) SIGNED [Glsl130]; }
-    sign { Each(Sign) => T(T) FLOATS []; Each(Sign) => T(T) SIGNED [Glsl130]; }
+    abs { Each(Abs) => T(T) FLOATS []; Each(Abs) => T(T) SIGNED []; }
+    sign { Each(Sign) => T(T) FLOATS []; Each(Sign) => T(T) SIGNED []; }
     floor { Each(Unary(Op::FFloor)) => T(T) FLOATS []; }
     ceil { Each(Ceil) => T(T) FLOATS []; }
     trunc { Each(Unary(Op::FTrunc)) => T(T) FLOATS [Glsl130]; }

@@ -308,6 +308,8 @@ impl Opaque {
         let dim = match (self.dim, self.arrayed) {
             (Dim::D1, _) => Feature::Desktop,
             (Dim::Rect | Dim::Multisample, _) if is_image => Feature::Desktop,
+            (Dim::Cube, true) if is_image => Feature::ImageCubeArrays,
+            (Dim::Buffer, _) if is_image => Feature::ImageBuffers,
             (Dim::D2, _) | (Dim::Cube, false) => Feature::Always,
             (Dim::D3, _) => Feature::Texture3D,
             (Dim::Cube, true) => Feature::CubeArrays,

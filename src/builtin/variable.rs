@@ -313,7 +313,7 @@ pub fn named(name: &str) -> impl Iterator<Item = Declaration> {
         .filter_map(move |(names, row)| Some(Declaration { name: names.iter().find(|&&it| it == name)?, ..*row }))
 }
 
-/// The components of a built-in `int` or `ivec3` constant, and the feature that brings it.
+/// The components of a built-in integer constant, and the feature that brings it.
 pub fn constant(name: &str) -> Option<(&'static [u32], Feature)> {
     use Feature::*;
     Some(match name.strip_prefix("gl_")? {
@@ -388,6 +388,15 @@ pub fn constant(name: &str) -> Option<(&'static [u32], Feature)> {
         | "MaxGeometryImageUniforms"
         | "MaxFragmentImageUniforms" => (&[32], Images),
         "MaxImageSamples" => (&[0], Images),
+
+        // No kernel asks for coarse dispatch, so a fragment is always one pixel.
+        "FragSizeEXT" => (&[1, 1], FragmentDensity),
+        "FragInvocationCountEXT" => (&[1], FragmentDensity),
+        "ShadingRateEXT" => (&[0], ShadingRate),
+        "ShadingRateFlag2VerticalPixelsEXT" => (&[1], ShadingRate),
+        "ShadingRateFlag4VerticalPixelsEXT" => (&[2], ShadingRate),
+        "ShadingRateFlag2HorizontalPixelsEXT" => (&[4], ShadingRate),
+        "ShadingRateFlag4HorizontalPixelsEXT" => (&[8], ShadingRate),
 
         "ScopeDevice" => (&[1], MemoryScopes),
         "ScopeWorkgroup" => (&[2], MemoryScopes),

@@ -19,7 +19,7 @@ use crate::tree::{Context, Unit};
 
 /// The text of a unit after preprocessing. `None` means that errors were reported.
 pub fn preprocess_only(context: &mut Context<'_>, source: &Source, includer: &dyn Includer) -> Option<String> {
-    let unit = without_errors(context, |context| preprocess::preprocess(context, source, includer))?;
+    let unit = without_errors(context, |context| preprocess::preprocess(context, source, None, includer))?;
     Some(preprocess::print(&unit, &context.sources))
 }
 
@@ -32,8 +32,8 @@ pub fn compile<'a>(
     stage: Option<Stage>,
     includer: &dyn Includer,
 ) -> Option<Unit<'a>> {
-    let mut unit = without_errors(context, |context| preprocess::preprocess(context, source, includer))?;
-    let Some(stage) = stage.or(unit.dialect.stage) else {
+    let mut unit = without_errors(context, |context| preprocess::preprocess(context, source, stage, includer))?;
+    let Some(stage) = unit.dialect.stage else {
         let error = context.diagnostics.error(unit.start, "the stage of this shader is not known");
         error.help("give it a suffix such as `.frag`, or use `#pragma shader_stage` or `-fshader-stage`");
         return None;

@@ -170,7 +170,7 @@ impl Keyword {
             "lowp" => (word(Word::LowP), F::Glsl130OrEs, (120, 100)),
             "mediump" => (word(Word::MediumP), F::Glsl130OrEs, (120, 100)),
             "highp" => (word(Word::HighP), F::Glsl130OrEs, (120, 100)),
-            _ => return Self::find_type(text).or_else(|| Self::find_reserved(text)),
+            _ => return Self::find_type(text).or_else(|| Self::find_reserved(text, features)),
         };
         Some(Self { terminal: Some(terminal), needs: Features::new(&[feature]), reserved })
     }
@@ -184,7 +184,7 @@ impl Keyword {
             let reserved = match (opaque.kind, text) {
                 (_, "sampler1D" | "sampler3D" | "sampler2DRect") => (110, 100),
                 (_, "sampler1DShadow" | "sampler2DShadow" | "sampler2DRectShadow") => (110, 100),
-                (OpaqueKind::Image, _) => (130, 300),
+                (OpaqueKind::Image, _) | (_, "samplerBuffer") => (130, 300),
                 (OpaqueKind::AtomicCounter, _) => (420, 300),
                 (OpaqueKind::Combined, _) if !text.contains("CubeArray") => (NEVER, 300),
                 _ => (NEVER, NEVER),
@@ -194,13 +194,21 @@ impl Keyword {
         Some(Self { terminal: Some(Terminal::Type(ty)), needs, reserved })
     }
 
-    fn find_reserved(text: &str) -> Option<Self> {
+    fn find_reserved(text: &str, features: Features) -> Option<Self> {
         let reserved = match text {
             "asm" | "class" | "union" | "enum" | "typedef" | "template" | "this" | "goto" | "inline" | "noinline"
             | "public" | "static" | "extern" | "external" | "interface" | "long" | "short" | "half" | "fixed"
             | "unsigned" | "input" | "output" | "hvec2" | "hvec3" | "hvec4" | "fvec2" | "fvec3" | "fvec4"
             | "sampler3DRect" | "sizeof" | "cast" | "namespace" | "using" => (110, 100),
             "superp" => (130, 100),
+            "image1DShadow" | "image2DShadow" | "image1DArrayShadow" | "image2DArrayShadow"
+                if !features.has(Feature::Images) =>
+            {
+                (130, 300)
+            }
+            // Where there are blocks, these two are names in layouts.
+            "packed" if !features.has(Feature::UniformBlocks) => (110, 100),
+            "row_major" if !features.has(Feature::UniformBlocks) => (130, NEVER),
             "common" | "partition" | "active" | "filter" => (130, 300),
             "resource" => (420, 300),
             _ => return None,

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Conditional, Preprocessor, open};
 use crate::Stage;
-use crate::glsl::extension::Extension;
+use crate::builtin::Feature;
+use crate::glsl::extension::{Extension, requirement};
 use crate::glsl::lexer::{Kind, Token};
 use crate::source::{IncludeKind, Span, Version, limits};
 
@@ -124,6 +125,12 @@ impl Preprocessor<'_, '_> {
 
     /// Passes over text until a branch of the innermost conditional is chosen, or it ends.
     fn skip_branches(&mut self) {
+        self.is_skipping = true;
+        self.find_branch();
+        self.is_skipping = false;
+    }
+
+    fn find_branch(&mut self) {
         let mut depth = 0_usize;
         while !self.stopped {
             let mut kind = self.lex_kind();
@@ -182,6 +189,9 @@ impl Preprocessor<'_, '_> {
         self.keep("extension", rest);
         let (text, version) = (self.text(name), self.dialect.version);
         let found = self.find_extension(text);
+        if text == "GL_ARB_texture_rectangle" && !follows_code {
+            self.dialect.has_rectangles = self.text(behavior) != "disable";
+        }
         let enabled = &mut self.dialect.extensions;
         match (text, self.names.text(behavior.symbol), found) {
             (_, word, _)
@@ -212,7 +222,7 @@ impl Preprocessor<'_, '_> {
                 return;
             }
             ["shader_stage", "(", name, ")"] => {
-                self.dialect.stage = Some(match *name {
+                self.dialect.stage.get_or_insert(match *name {
                     "vertex" => Stage::Vertex,
                     "tesscontrol" => Stage::TessControl,
                     "tesseval" => Stage::TessEval,
@@ -222,17 +232,34 @@ impl Preprocessor<'_, '_> {
                     _ => return self.error(rest[2].span, format!("`{name}` is not a supported stage")),
                 });
             }
+            [name @ ("debug" | "optimize"), "(", "on" | "off", ")"] if self.is_in_braces() => {
+                self.context.diagnostics.pedantic(span, format!("`#pragma {name}` must stand outside functions"));
+            }
             ["STDGL", "invariant", "(", "all", ")"] => self.dialect.all_invariant = Some(span),
             _ => {}
         }
         self.keep("pragma", rest);
     }
 
+    fn is_in_braces(&mut self) -> bool {
+        let (counted, open) = &mut self.braces;
+        for token in &self.output[std::mem::replace(counted, self.output.len())..] {
+            *open += isize::from(token.kind == Kind::LeftBrace) - isize::from(token.kind == Kind::RightBrace);
+        }
+        *open > 0
+    }
+
     fn line(&mut self, span: Span, rest: &[Token]) {
         let Some((line, after)) = self.evaluate_prefix(span, rest) else { return };
         let name = match after.as_slice() {
             [] => None,
-            [name @ Token { kind: Kind::String, .. }] => Some(self.text(*name).trim_matches('"').to_owned()),
+            [name @ Token { kind: Kind::String, .. }] => {
+                if !self.dialect.features().has(Feature::NamedLines) {
+                    let needs = requirement(Feature::NamedLines, self.dialect.version);
+                    self.context.diagnostics.pedantic(name.span, format!("a file's name in `#line` {needs}"));
+                }
+                Some(self.text(*name).trim_matches('"').to_owned())
+            }
             number => {
                 self.file.number = self.evaluate(span, number).unwrap_or(0) as u32;
                 None

@@ -89,6 +89,9 @@ impl<'a> Preprocessor<'a, '_> {
         if let Some(paste) = [rest.first(), rest.last()].into_iter().flatten().find(|end| end.kind == Kind::Paste) {
             return self.error(paste.span, "`##` needs a token on each side");
         }
+        if let Some(hash) = rest.iter().find(|token| token.kind == Kind::Hash) {
+            self.context.diagnostics.pedantic(hash.span, "GLSL has no strings, so a macro has no use for `#`");
+        }
         let body = self.context.arena.alloc_slice_fill_iter(rest.iter().map(|&token| {
             let mut names = parameters.unwrap_or_default().iter();
             match names.position(|&parameter| token.kind == Kind::Name && parameter == token.symbol) {

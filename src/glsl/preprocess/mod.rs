@@ -37,7 +37,9 @@ pub struct Dialect {
     pub version: Version,
     pub env: TargetEnv,
     pub extensions: Vec<&'static Extension>,
-    /// From `#pragma shader_stage`.
+    /// Every driver has rectangle textures on until `#extension` turns them off.
+    has_rectangles: bool,
+    /// From the caller, or else from `#pragma shader_stage`.
     pub stage: Option<Stage>,
     /// Where `#pragma STDGL invariant(all)` stands.
     pub all_invariant: Option<Span>,
@@ -47,8 +49,7 @@ impl Dialect {
     /// What the version and the extensions give.
     pub fn features(&self) -> Features {
         let mut features = Features::of(self.version);
-        // Every driver has rectangle textures on from the start.
-        if !self.version.is_es() {
+        if self.has_rectangles && !self.version.is_es() {
             features = features.with(Feature::Rectangles);
         }
         if self.env == TargetEnv::Vulkan {
@@ -100,17 +101,29 @@ struct Preprocessor<'a, 'c> {
     seen_version: bool,
     seen_directive: bool,
     seen_continuation: bool,
+    /// Set while a conditional passes over text.
+    is_skipping: bool,
+    /// How many tokens of the output have had their braces counted, and how many of those are open.
+    braces: (usize, isize),
     output: Vec<Token>,
     kept_lines: Vec<(usize, String)>,
 }
 
 /// Runs the preprocessor over `source`. `None` means that a limit was passed.
-pub fn preprocess<'a>(context: &mut Context<'a>, source: &Source, includer: &dyn Includer) -> Option<Preprocessed<'a>> {
+pub fn preprocess<'a>(
+    context: &mut Context<'a>,
+    source: &Source,
+    stage: Option<Stage>,
+    includer: &dyn Includer,
+) -> Option<Preprocessed<'a>> {
     let options = context.options;
     let file = open(context, source, Span::NONE)?;
     let (start, size) = (file.start, file.lexer.source().len());
     let end = Span(file.start.0 + file.lexer.source().trim_end().len() as u32);
-    let version = options.forced_version.unwrap_or(options.default_version);
+    // With no `#version`, a stage that the default version lacks takes the first version that has it.
+    let for_stage = stage.and_then(|stage| Feature::of_stage(stage).first_version(options.default_version));
+    let for_stage = for_stage.filter(|first| first.number > options.default_version.number);
+    let version = options.forced_version.or(for_stage).unwrap_or(options.default_version);
     let mut preprocessor = Preprocessor {
         context,
         includer,
@@ -124,10 +137,19 @@ pub fn preprocess<'a>(context: &mut Context<'a>, source: &Source, includer: &dyn
         expanded_tokens: 0,
         nesting: 0,
         stopped: false,
-        dialect: Dialect { version, env: TargetEnv::OpenGl, extensions: Vec::new(), stage: None, all_invariant: None },
+        dialect: Dialect {
+            version,
+            env: TargetEnv::OpenGl,
+            extensions: Vec::new(),
+            has_rectangles: true,
+            stage,
+            all_invariant: None,
+        },
         seen_version: false,
         seen_directive: false,
         seen_continuation: false,
+        is_skipping: false,
+        braces: (0, 0),
         output: Vec::with_capacity(size / 4),
         kept_lines: Vec::new(),
     };
@@ -213,7 +235,7 @@ impl<'a> Preprocessor<'a, '_> {
 
     #[cold]
     fn note_continuation(&mut self) {
-        if std::mem::replace(&mut self.seen_continuation, true) {
+        if self.is_skipping || std::mem::replace(&mut self.seen_continuation, true) {
             return;
         }
         let (features, version) = (self.dialect.features(), self.dialect.version);

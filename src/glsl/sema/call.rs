@@ -9,11 +9,11 @@ use super::access::{flags_of, name_of};
 use super::conversion::{converts, is_better};
 use super::lint::Wanted;
 use super::scope::Entity;
-use crate::builtin::{BasicType, Builtin, Feature, Formal, Intrinsic, Mode, Overload};
+use crate::builtin::{BasicType, Bits, Builtin, Feature, Formal, Intrinsic, Mode, Overload};
 use crate::glsl::ast::{self, Name};
 use crate::glsl::extension::requirement;
 use crate::source::Span;
-use crate::tree::{Contents, Expr, ExprKind, Flags, Function, Length, Parameter, Signature, Type};
+use crate::tree::{Contents, Expr, ExprKind, Flags, Function, Length, Parameter, Signature, Type, Usage};
 
 /// How many candidates a message lists.
 const CANDIDATES_SHOWN: usize = 8;
@@ -101,8 +101,13 @@ impl<'a> Analyzer<'a, '_> {
         self.pass(signature, arguments);
         match signature.intrinsic {
             Some(Intrinsic::FixedTransform) => self.fixed_transform(span),
+            Some(Intrinsic::Derivative(..)) if arguments[0].constant().is_some() => {
+                let zeros = self.arena.alloc_slice_fill_copy(signature.result.components(), Bits::narrow(0));
+                self.make(span, signature.result, ExprKind::Constant(zeros))
+            }
             Some(intrinsic) => {
                 self.check_intrinsic(intrinsic, signature, arguments, span);
+                self.last_builtin_call = Some(span);
                 self.make(span, signature.result, ExprKind::Call(signature, arguments))
             }
             None => self.record_call(span, signature, ExprKind::Call(signature, arguments)),
@@ -152,17 +157,21 @@ impl<'a> Analyzer<'a, '_> {
     fn pass(&mut self, signature: &Signature<'a>, arguments: &mut Arguments<'a>) {
         for (parameter, argument) in signature.parameters.iter().zip(arguments) {
             if parameter.is_read() {
+                // Shaders often pass a variable with no value as `inout`, only to have it set.
+                if parameter.is_written() {
+                    argument.root().inspect(|root| root.note(Usage::WRITTEN));
+                }
                 self.read(argument);
                 *argument = self.coerce(argument, parameter.ty);
             }
             if parameter.is_written() {
                 self.write(argument);
-                if parameter.ty.is_array() {
-                    self.require(Feature::Glsl120OrEs, argument.span, "an array as an `out` argument");
-                }
             }
             if signature.intrinsic.is_none() && parameter.ty.contains(Contents::IMAGE) {
-                let lost = (flags_of(argument) & (Flags::MEMORY - Flags::RESTRICT)) - parameter.flags;
+                let mut lost = (flags_of(argument) & Flags::MEMORY) - parameter.flags;
+                if self.is_at_least(420, 310) {
+                    lost -= Flags::RESTRICT;
+                }
                 if !lost.is_empty() {
                     let (name, lost) = (name_of(argument), lost.spelling());
                     self.error(argument.span, format!("`{name}` is `{lost}`, so the parameter must be too"));

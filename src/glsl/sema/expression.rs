@@ -140,8 +140,7 @@ impl<'a> Analyzer<'a, '_> {
     }
 
     /// The value of a constant integer expression, which `what` must be.
-    pub(super) fn constant_integer(&mut self, expr: &ast::Expr<'a>, what: &str) -> Option<i64> {
-        let value = self.value(expr);
+    pub(super) fn constant_integer(&mut self, value: &Expr<'a>, what: &str) -> Option<i64> {
         match value.ty.as_scalar() {
             _ if value.ty.is_error() || value.integer().is_some() => {}
             Some(scalar) if scalar.is_integer() => _ = self.error(value.span, format!("{what} must be a constant")),

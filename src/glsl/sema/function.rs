@@ -194,6 +194,8 @@ impl<'a> Analyzer<'a, '_> {
             self.error(span, format!("a `{ty}` can only be passed in"));
         } else if !self.check_value_size(ty, span) {
             ty = Type::Error;
+        } else if ty.is_array() && mode != Mode::In {
+            self.expect(Feature::Glsl120OrEs, span, "passing an array out");
         }
         if let Some(initializer) = syntax.declarators.first().and_then(|declarator| declarator.initializer) {
             self.error(initializer.span, "a parameter has no default value");

@@ -5,8 +5,11 @@ use std::ops::RangeInclusive;
 use super::Analyzer;
 use super::access::{flags_of, name_of, storage_of};
 use crate::Stage;
+use crate::builtin::Componentwise::{Abs, Clamp, Max, Min, Sign};
 use crate::builtin::variable::{GATHER_OFFSETS, MAX_STREAMS, TEXEL_OFFSETS};
-use crate::builtin::{Atomic, Barrier, Exchange, ImageFunction, Intrinsic, Lookup, Mode, Offset, TextureFunction};
+use crate::builtin::{
+    Atomic, Barrier, Exchange, Feature, ImageFunction, Intrinsic, Lookup, Mode, Offset, TextureFunction,
+};
 use crate::source::Span;
 use crate::tree::{Contents, Expr, ExprKind, Flags, Signature, Storage};
 
@@ -25,6 +28,11 @@ impl<'a> Analyzer<'a, '_> {
             }
         }
         match (intrinsic, arguments) {
+            (Intrinsic::Each(Min | Max | Clamp | Abs | Sign), _) => {
+                if !self.has(Feature::ImplicitConversions) && signature.result.contains(Contents::INTEGER) {
+                    self.expect(Feature::Glsl130, span, format_args!("`{name}` of integers"));
+                }
+            }
             (Intrinsic::Texture(function), _) => self.check_texture(function, signature, arguments),
             (Intrinsic::Image(function), [image, ..]) => self.check_image(function, image, name),
             (Intrinsic::Atomic(atomic), [place, ..]) => match storage_of(place) {

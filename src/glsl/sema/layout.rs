@@ -132,7 +132,8 @@ fn feature_at(item: &LayoutItem<'_>, site: Site<'_>, storage: Storage, stage: St
 
         (Key::Binding | Key::Offset, Variable(ty), Uniform, _) if ty.contains(Contents::COUNTER) => F::AtomicCounters,
         (Key::Binding, Variable(ty), Uniform, _) if opaque(ty).is_some() => F::Binding,
-        (Key::Binding, Block, Uniform | Buffer, _) => F::Binding,
+        (Key::Binding, Block, Uniform, _) => F::Binding,
+        (Key::Binding, Block, Buffer, _) => F::Always,
         (Key::Set, Variable(ty), Uniform, _) if opaque(ty).is_some() => F::Vulkan,
         (Key::Set, Block, Uniform | Buffer, _) | (Key::PushConstant, Block, Uniform, _) => F::Vulkan,
         (Key::ConstantId, Variable(_), Global, _) => F::Vulkan,
@@ -178,12 +179,20 @@ fn feature_at(item: &LayoutItem<'_>, site: Site<'_>, storage: Storage, stage: St
 impl<'a> Analyzer<'a, '_> {
     /// Appends the items of one `layout(...)`.
     pub(super) fn layout_items(&mut self, items: &[ast::LayoutItem<'a>], all: &mut List<'a, LayoutItem<'a>>) {
-        let start = all.len();
+        let mut start = all.len();
         for item in items {
             let Some(item) = self.layout_item(item) else { continue };
             let may_repeat = matches!(item.key, Key::Packing | Key::RowMajor | Key::BlendSupport) || self.is_es();
             if !may_repeat && !self.has(Feature::Pack420) && all[start..].iter().rev().any(|old| old.key == item.key) {
                 self.expect(Feature::EnhancedLayouts, item.span, "setting one thing twice in a layout");
+            }
+            // The last counts. Two primitives are a conflict, which the stage's settings find.
+            if let Some(old) = all
+                .iter()
+                .position(|old| old.key == item.key && (item.key != Key::Primitive || old.value == item.value))
+            {
+                all.remove(old);
+                start -= usize::from(old < start);
             }
             all.push(item);
         }
@@ -199,7 +208,8 @@ impl<'a> Analyzer<'a, '_> {
                 if !matches!(syntax.kind, ast::ExprKind::Number(_)) && !self.has(Feature::Vulkan) {
                     self.expect(Feature::EnhancedLayouts, syntax.span, "a layout value that is not a literal");
                 }
-                let value = self.constant_integer(syntax, "a layout value")?;
+                let value = self.value(syntax);
+                let value = self.constant_integer(value, "a layout value")?;
                 match u32::try_from(value) {
                     Ok(value) if matches!(key, Key::Align | Key::BufferReferenceAlign) && !value.is_power_of_two() => {
                         format!("`{name}` must be a power of two")

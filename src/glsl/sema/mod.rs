@@ -62,6 +62,8 @@ struct Analyzer<'a, 'c> {
     depth: usize,
     /// How many scalars of constant aggregates have been copied or compared.
     folded_scalars: usize,
+    /// Tells whether an initializer has called a built-in function.
+    last_builtin_call: Option<Span>,
 }
 
 /// The typed tree of `declarations`. It is whole only if no error was reported.
@@ -104,6 +106,7 @@ pub fn analyze<'a>(
         statements: Vec::with_capacity(64),
         depth: 0,
         folded_scalars: 0,
+        last_builtin_call: None,
     };
     analyzer.check_stage();
     let statements = analyzer.collect(|this| declarations.iter().for_each(|declaration| this.external(declaration)));
@@ -115,14 +118,8 @@ pub fn analyze<'a>(
 
 impl<'a> Analyzer<'a, '_> {
     fn check_stage(&mut self) {
-        let feature = match self.stage {
-            Stage::Vertex | Stage::Fragment => Feature::Always,
-            Stage::TessControl | Stage::TessEval => Feature::Tessellation,
-            Stage::Geometry => Feature::Geometry,
-            Stage::Compute => Feature::Compute,
-        };
         let stage = self.stage_name();
-        self.require(feature, self.unit.span, format_args!("a {stage} shader"));
+        self.require(Feature::of_stage(self.stage), self.unit.span, format_args!("a {stage} shader"));
     }
 
     fn external(&mut self, statement: &ast::Stmt<'a>) {

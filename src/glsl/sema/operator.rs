@@ -153,8 +153,8 @@ impl<'a> Analyzer<'a, '_> {
         } else if value.ty.is_unsized() {
             self.error(span, format!("`{}` has no declared length, so it cannot be {used}", name_of(value)));
         } else {
-            if value.ty.contains(Contents::ARRAY) {
-                self.require(Feature::Glsl120, span, format_args!("an array that is {used} as a whole"));
+            if value.ty.is_array() || (self.is_es() && value.ty.contains(Contents::ARRAY)) {
+                self.expect(Feature::Glsl120, span, format_args!("an array that is {used} as a whole"));
             }
             return self.check_value_size(value.ty, span);
         }
@@ -187,12 +187,20 @@ impl<'a> Analyzer<'a, '_> {
     ) -> &'a Expr<'a> {
         let (target, value) = (self.expr(target), self.value(value));
         if op.is_some() {
-            self.read(target);
+            self.update(target);
         }
         self.write(target);
         let (op, value) = match (op, target.ty) {
             _ if target.ty.is_error() || value.ty.is_error() => return self.invalid(span),
             (_, Type::Void) => return self.invalid(span),
+            (None, Type::Struct(block))
+                if block.is_block
+                    && target.ty.matches(value.ty)
+                    && !block.fields.iter().any(|it| it.ty.is_unsized()) =>
+            {
+                self.pedantic(span, "a block cannot be assigned as a whole");
+                (None, value)
+            }
             (None, ty) if ty.contains(Contents::OPAQUE) || !self.check_whole_value(target, span, "assigned") => {
                 return self.invalid(span);
             }
@@ -231,8 +239,8 @@ impl<'a> Analyzer<'a, '_> {
 
     pub(super) fn comma(&mut self, first: &ast::Expr<'a>, second: &ast::Expr<'a>, span: Span) -> &'a Expr<'a> {
         let (first, second) = (self.value(first), self.value(second));
-        // Of all versions, only GLSL ES 1.00 counts a sequence of constants as a constant.
-        if self.version.number == 100 && first.constant().is_some() && second.constant().is_some() {
+        // Early versions count a sequence of constants as a constant.
+        if !self.is_at_least(430, 300) && first.constant().is_some() && second.constant().is_some() {
             return second;
         }
         self.make(span, second.ty, ExprKind::Comma(first, second))

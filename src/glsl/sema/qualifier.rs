@@ -164,6 +164,10 @@ impl<'a> Analyzer<'a, '_> {
             (Word::Buffer, _) => Ok(Storage::Buffer),
             (Word::In, _) | (Word::Attribute, Stage::Vertex) | (Word::Varying, Stage::Fragment) => Ok(Storage::In),
             (Word::Out, _) | (Word::Varying, Stage::Vertex) => Ok(Storage::Out),
+            (Word::Varying, Stage::Geometry) if self.has(Feature::Compatibility) => {
+                self.pedantic(span, "a geometry shader has no `varying` variables, so this is taken as `out`");
+                Ok(Storage::Out)
+            }
             (Word::Shared, Stage::Compute) => Ok(Storage::Shared),
             (Word::InOut, _) => Err("only a parameter can be `inout`".into()),
             _ => Err(format!("a {stage} shader has no `{keyword}` variables")),

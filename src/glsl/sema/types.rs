@@ -85,11 +85,21 @@ impl<'a> Analyzer<'a, '_> {
     }
 
     fn array_length(&mut self, size: &ast::Expr<'a>) -> Option<u32> {
-        if let ExprKind::Comma(..) = size.kind {
+        let is_sequence = match size.kind {
+            ExprKind::Parenthesized(inner) => matches!(inner.kind, ExprKind::Comma(..)) && self.has(Feature::Glsl120),
+            kind => matches!(kind, ExprKind::Comma(..)),
+        };
+        if is_sequence {
             self.error(size.span, "an array has one length");
+            return None;
         }
-        let length = self.constant_integer(size, "the length of an array")?;
-        if length < 1 {
+        let value = self.value(size);
+        let length = self.constant_integer(value, "the length of an array")?;
+        if length == 0 && value.is_specialized {
+            // Shaders whose constants are always specialized may have defaults that make no sense.
+            self.pedantic(size.span, "the specialization constants make this length 0, so it is taken as 1");
+            return Some(1);
+        } else if length < 1 {
             self.error(size.span, format!("the length of an array must be at least 1, not {length}"));
         }
         (length >= 1).then(|| length.try_into().unwrap_or(u32::MAX))

@@ -9,6 +9,10 @@ use crate::glsl::ast::{self, Declarator, Name, Word};
 use crate::source::Span;
 use crate::tree::{Contents, Expr, ExprKind, Flags, Key, Length, Qualifiers, StmtKind, Storage, Type, Usage, Variable};
 
+/// The extensions that bring `in` and `out` to versions before GLSL 1.30.
+const EARLY_IN_AND_OUT: [Feature; 3] =
+    [Feature::ExplicitAttributeLocation, Feature::FragCoordConventions, Feature::SeparateShaders];
+
 impl<'a> Analyzer<'a, '_> {
     /// Declares a line of variables, and gives the last.
     pub(super) fn declare_variables(&mut self, line: &ast::Variables<'a>, span: Span) -> Option<&'a Variable<'a>> {
@@ -18,7 +22,9 @@ impl<'a> Analyzer<'a, '_> {
         }
         let mut specifiers = self.specifiers(line.qualifiers);
         let storage = self.storage(&specifiers);
-        if let Some(keyword @ (Word::In | Word::Out)) = specifiers.keyword {
+        if let Some(keyword @ (Word::In | Word::Out)) = specifiers.keyword
+            && !EARLY_IN_AND_OUT.iter().any(|&feature| self.has(feature))
+        {
             self.expect(Feature::Glsl130, specifiers.span, format_args!("`{keyword}` on a global variable"));
         }
         let base = self.resolve_type(line.ty);
@@ -63,6 +69,7 @@ impl<'a> Analyzer<'a, '_> {
         let name = declarator.name;
         let (text, span) = (self.text(name.symbol), name.span);
         let mut ty = self.declared_type(base, declarator);
+        self.last_builtin_call = None;
         // The name is not in scope in its own initializer.
         let value = declarator.initializer.map(|initializer| self.initializer(ty, initializer));
         if let Some(value) = value.filter(|_| ty.is_unsized()) {
@@ -85,6 +92,9 @@ impl<'a> Analyzer<'a, '_> {
         let variable = &*self.context.variable(text, span, ty, qualifiers);
         self.declare(name, Entity::Variable(variable));
         let is_const = specifiers.flags.contains(Flags::CONST);
+        if is_const && let Some(call) = self.last_builtin_call {
+            self.expect(Feature::Glsl120OrEs, call, "a call in a constant expression");
+        }
         match value {
             Some(value) if is_const && value.constant().is_some() => variable.value.set(Some(value)),
             Some(value) if is_const && value.ty.is_error() => variable.value.set(Some(value)),
@@ -184,7 +194,8 @@ impl<'a> Analyzer<'a, '_> {
         ty: Type<'a>,
         span: Span,
     ) {
-        const ANYWHERE: Flags = Flags::PRECISION.union(Flags::PRECISE).union(Flags::NONUNIFORM);
+        let mut anywhere = Flags::PRECISION | Flags::PRECISE | Flags::NONUNIFORM;
+        anywhere.set(Flags::RESTRICT, matches!(ty.innermost(), Type::Reference(_)));
         let (storage, flags) = (qualifiers.storage, qualifiers.flags);
         if ty.contains(Contents::OPAQUE) && storage != Storage::Uniform {
             self.error(span, format!("a `{ty}` must be a uniform or a parameter"));
@@ -195,12 +206,12 @@ impl<'a> Analyzer<'a, '_> {
             self.error(span, "a subroutine variable is declared as `subroutine uniform TYPE NAME`");
         }
         match storage {
-            Storage::Local => self.allow_flags(flags, ANYWHERE | Flags::CONST, span, "a local variable"),
+            Storage::Local => self.allow_flags(flags, anywhere | Flags::CONST, span, "a local variable"),
             Storage::Global => {
-                self.allow_flags(flags, ANYWHERE | Flags::CONST, span, "a variable that is not an input or output")
+                self.allow_flags(flags, anywhere | Flags::CONST, span, "a variable that is not an input or output")
             }
             Storage::Shared => {
-                self.allow_flags(flags, ANYWHERE | Flags::COHERENT | Flags::VOLATILE, span, "a shared variable")
+                self.allow_flags(flags, anywhere | Flags::COHERENT | Flags::VOLATILE, span, "a shared variable")
             }
             Storage::Buffer => _ = self.error(span, "a `buffer` variable must be in a block"),
             Storage::Uniform => self.check_uniform(qualifiers, ty, span),
