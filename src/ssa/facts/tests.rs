@@ -119,9 +119,12 @@ fn accumulator(op: Op, step: impl Fn(&mut Builder, Value) -> Value) -> (Class, R
     (facts.classes.get(&function, phi), facts.ranges.get(&function, phi))
 }
 
+/// Adding at most one never rounds up to infinity.
+const SUM_OF_UNITS: Class = Class::POSITIVE.difference(Class::INFINITY);
+
 #[test]
 fn facts_pass_round_loops() {
-    assert_eq!(accumulator(Op::FAdd, |builder, input| builder.apply(Op::FSat, &[input])).0, Class::POSITIVE);
+    assert_eq!(accumulator(Op::FAdd, |builder, input| builder.apply(Op::FSat, &[input])).0, SUM_OF_UNITS);
     assert_eq!(accumulator(Op::FAdd, |_, input| input).0, Class::ANY);
     assert_eq!(accumulator(Op::IAdd, |builder, _| builder.word(16)).1, Range { low_zeros: 4, ..Range::ANY });
 }
@@ -132,5 +135,5 @@ fn a_long_chain_needs_no_deep_stack() {
     let input = builder.emit(Kind::Attribute(Location(0)), &[]);
     let step = builder.apply(Op::FSat, &[input]);
     let sum = (0..200_000).fold(step, |sum, _| builder.apply(Op::FAdd, &[sum, step]));
-    assert_eq!(Facts::default().classes.get(builder.function(), sum), Class::POSITIVE);
+    assert_eq!(Facts::default().classes.get(builder.function(), sum), SUM_OF_UNITS);
 }

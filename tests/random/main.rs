@@ -1,0 +1,87 @@
+//! Random programs, which must give the results that the host has worked out, however they are compiled.
+//!
+//! `GLISA_SEEDS=FIRST..END` chooses the programs. Each one that fails is saved under `target/tmp`.
+
+mod expression;
+mod program;
+mod statement;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+use std::{env, fs, thread};
+
+use glisa::cli::shader_test::{self, Record, Settings, ShaderTest};
+use glisa::{Compiler, Options, Source, sim};
+
+fn seeds(by_default: Range<u64>) -> Range<u64> {
+    let Ok(text) = env::var("GLISA_SEEDS") else { return by_default };
+    let (first, end) = text.split_once("..").expect("GLISA_SEEDS should be FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn save(seed: u64, text: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{seed}.shader_test"));
+    fs::write(&path, text).unwrap();
+    path
+}
+
+/// Each way to compile a program. The ones that vary take turns at the widths.
+fn ways(seed: u64) -> [(String, Options); 5] {
+    let at = |simd| Options { simd: Some(simd), ..Options::default() };
+    let (width, other_width) = (8 << (seed / 3 % 3), 8 << (seed / 9 % 3));
+    let mut plain = at(width);
+    plain.front.optimize = false;
+    [
+        (format!("-O0 --simd {width}"), plain),
+        ("--simd 8".into(), at(8)),
+        ("--simd 16".into(), at(16)),
+        ("--simd 32".into(), at(32)),
+        (format!("--force-spilling --simd {other_width}"), Options { force_spilling: true, ..at(other_width) }),
+    ]
+}
+
+fn first_fault(compiler: &mut Compiler, seed: u64) -> Option<String> {
+    let text = program::generate(seed);
+    let test = ShaderTest::parse(&Source::new("random.shader_test", text.clone())).unwrap();
+    let settings =
+        Settings { simulator: sim::Config { seed, ..sim::Config::default() }, keep_picture: false, trace: false };
+    ways(seed).into_iter().find_map(|(way, options)| {
+        let why = shader_test::run(compiler, &test, &options, settings, &mut Record::default()).err()?;
+        Some(format!("{way} {}: {why}", save(seed, &text).display()))
+    })
+}
+
+/// Checks the seeds on all cores.
+fn assert_all(seeds: Range<u64>, fault: impl Fn(&mut Compiler, u64) -> Option<String> + Sync) {
+    let (seeds, faults) = (Mutex::new(seeds), Mutex::new(Vec::new()));
+    let work = |compiler: &mut Compiler| {
+        for seed in std::iter::from_fn(|| seeds.lock().unwrap().next()) {
+            let found = fault(compiler, seed);
+            faults.lock().unwrap().extend(found);
+        }
+    };
+    thread::scope(|scope| {
+        (0..thread::available_parallelism().unwrap().get()).for_each(|_| _ = Compiler::spawn(scope, work))
+    });
+    let faults = faults.into_inner().unwrap();
+    assert!(faults.is_empty(), "{} programs fail:\n{}", faults.len(), faults.join("\n"));
+}
+
+#[test]
+fn every_way_to_compile_gives_the_hosts_results() {
+    assert_all(seeds(0..100), first_fault);
+}
+
+#[test]
+#[ignore = "needs the peers"]
+fn llvmpipe_gives_the_hosts_results() {
+    let peer = Path::new(&env::var_os("GLISA_SHARED").expect("GLISA_SHARED should be set")).join("peers/peer");
+    assert_all(seeds(0..10), |_, seed| {
+        let path = save(seed, &program::generate(seed));
+        let output = Command::new(&peer).arg("reference").arg(&path).output().unwrap();
+        let passes = String::from_utf8_lossy(&output.stdout).contains("\"pass\"");
+        if passes { fs::remove_file(&path).err().map(|why| why.to_string()) } else { Some(path.display().to_string()) }
+    });
+}
