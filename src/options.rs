@@ -97,6 +97,9 @@ impl Options {
     }
 
     pub(crate) fn verify(&self) -> Result<(), Diagnostic> {
+        if let Some(size @ (0 | 33..)) = self.front.patch_vertices {
+            return Err(Diagnostic::error(format!("a patch has from 1 to 32 vertices, not {size}")));
+        }
         match self.simd {
             None | Some(8 | 16 | 32) => Ok(()),
             Some(other) => Err(Diagnostic::error(format!("the SIMD width must be 8, 16 or 32, not {other}"))),

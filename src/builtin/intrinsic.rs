@@ -22,8 +22,9 @@ pub enum Intrinsic {
     IsHelper,
     /// `ftransform`, which semantic analysis spells out.
     FixedTransform,
-    /// `EmitVertex`, `EndPrimitive` and their forms for streams.
-    Primitive,
+    /// With an argument, it is for that stream.
+    EmitVertex,
+    EndPrimitive,
 }
 
 impl Intrinsic {

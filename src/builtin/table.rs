@@ -300,10 +300,10 @@ functions! {
     }
     helperInvocationEXT { IsHelper => Bool() FLOAT [Demote] FRAGMENT; }
 
-    EmitVertex { Primitive => void() FLOAT [Geometry] GEOMETRY; }
-    EndPrimitive { Primitive => void() FLOAT [Geometry] GEOMETRY; }
-    EmitStreamVertex { Primitive => void(I32: Constant) FLOAT [Streams] GEOMETRY; }
-    EndStreamPrimitive { Primitive => void(I32: Constant) FLOAT [Streams] GEOMETRY; }
+    EmitVertex { EmitVertex => void() FLOAT [Geometry] GEOMETRY; }
+    EndPrimitive { EndPrimitive => void() FLOAT [Geometry] GEOMETRY; }
+    EmitStreamVertex { EmitVertex => void(I32: Constant) FLOAT [Streams] GEOMETRY; }
+    EndStreamPrimitive { EndPrimitive => void(I32: Constant) FLOAT [Streams] GEOMETRY; }
 
     barrier {
         Barrier(Bar::WorkGroup) => void() FLOAT [Compute] COMPUTE;

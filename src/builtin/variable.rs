@@ -65,8 +65,14 @@ pub enum Special {
         own: bool,
         above: bool,
     },
-    /// One that only geometry, tessellation or user clip planes deal with.
-    Unrouted,
+    ClipVertex,
+    /// `gl_in` and `gl_out`, whose members have their own meanings.
+    PerVertex,
+    PatchVertices,
+    InvocationId,
+    OuterLevels,
+    InnerLevels,
+    TessCoord,
 }
 
 /// How a built-in variable gets or gives its value.
@@ -219,18 +225,19 @@ variables! {
     gl_BaseVertex gl_BaseInstance gl_DrawID: INT Uniform DrawParameters VERTEX;
     gl_BaseVertexARB gl_BaseInstanceARB gl_DrawIDARB: INT Uniform DrawParametersArb VERTEX;
 
-    gl_in: VERTEX_BLOCK[Array(MAX_PATCH_VERTICES)] In(Unrouted) Tessellation TESS_CONTROL TESS_EVAL;
-    gl_in: VERTEX_BLOCK[UpTo(6)] In(Unrouted) Geometry GEOMETRY;
-    gl_out: VERTEX_BLOCK[UpTo(MAX_PATCH_VERTICES)] Out(Unrouted) Tessellation TESS_CONTROL;
-    gl_PatchVerticesIn gl_PrimitiveID: INT In(Unrouted) Tessellation TESS_CONTROL TESS_EVAL;
-    gl_InvocationID: INT In(Unrouted) Tessellation TESS_CONTROL;
-    gl_InvocationID: INT In(Unrouted) GeometryInvocations GEOMETRY;
-    gl_TessLevelOuter: FLOAT[Array(4)] Out(Unrouted) Tessellation TESS_CONTROL;
-    gl_TessLevelInner: FLOAT[Array(2)] Out(Unrouted) Tessellation TESS_CONTROL;
-    gl_TessLevelOuter: FLOAT[Array(4)] In(Unrouted) Tessellation TESS_EVAL;
-    gl_TessLevelInner: FLOAT[Array(2)] In(Unrouted) Tessellation TESS_EVAL;
-    gl_TessCoord: VEC3 In(Unrouted) Tessellation TESS_EVAL;
-    gl_PrimitiveIDIn: INT In(Unrouted) Geometry GEOMETRY;
+    gl_in: VERTEX_BLOCK[Array(MAX_PATCH_VERTICES)] In(PerVertex) Tessellation TESS_CONTROL TESS_EVAL;
+    gl_in: VERTEX_BLOCK[UpTo(6)] In(PerVertex) Geometry GEOMETRY;
+    gl_out: VERTEX_BLOCK[UpTo(MAX_PATCH_VERTICES)] Out(PerVertex) Tessellation TESS_CONTROL;
+    gl_PatchVerticesIn: INT In(PatchVertices) Tessellation TESS_CONTROL TESS_EVAL;
+    gl_PrimitiveID: INT In(PrimitiveId) Tessellation TESS_CONTROL TESS_EVAL;
+    gl_InvocationID: INT In(InvocationId) Tessellation TESS_CONTROL;
+    gl_InvocationID: INT In(InvocationId) GeometryInvocations GEOMETRY;
+    gl_TessLevelOuter: FLOAT[Array(4)] Out(OuterLevels) Tessellation TESS_CONTROL;
+    gl_TessLevelInner: FLOAT[Array(2)] Out(InnerLevels) Tessellation TESS_CONTROL;
+    gl_TessLevelOuter: FLOAT[Array(4)] In(OuterLevels) Tessellation TESS_EVAL;
+    gl_TessLevelInner: FLOAT[Array(2)] In(InnerLevels) Tessellation TESS_EVAL;
+    gl_TessCoord: VEC3 In(TessCoord) Tessellation TESS_EVAL;
+    gl_PrimitiveIDIn: INT In(PrimitiveId) Geometry GEOMETRY;
     gl_PrimitiveID: INT Out(PrimitiveId) Geometry GEOMETRY;
 
     gl_PrimitiveID: INT In(PrimitiveId) Geometry FRAGMENT;
@@ -274,7 +281,7 @@ variables! {
     gl_MultiTexCoord4 gl_MultiTexCoord5 gl_MultiTexCoord6 gl_MultiTexCoord7: VEC4 In Compatibility VERTEX;
     gl_Normal: VEC3 In Compatibility VERTEX;
     gl_FogCoord: FLOAT In Compatibility VERTEX;
-    gl_ClipVertex: VEC4 Out(Unrouted) Compatibility BEFORE_RASTER;
+    gl_ClipVertex: VEC4 Out(ClipVertex) Compatibility BEFORE_RASTER;
     gl_FrontColor gl_BackColor gl_FrontSecondaryColor gl_BackSecondaryColor: VEC4 Out Compatibility BEFORE_RASTER;
     gl_TexCoord: VEC4[UpTo(MAX_TEXTURE_COORDS)] Out Compatibility BEFORE_RASTER;
     gl_FogFragCoord: FLOAT Out Compatibility BEFORE_RASTER;

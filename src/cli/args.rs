@@ -199,6 +199,13 @@ pub(super) struct OptionArgs {
     /// Set a specialization constant
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = parse_specialization)]
     spec_constants: Vec<(u32, String)>,
+    /// Vertices in each patch that is drawn [default: as many as the control shader gives out, or 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=32), hide_short_help = true)]
+    patch_vertices: Option<u8>,
+    /// Clip gl_ClipVertex against these user clip planes
+    #[arg(long, value_name = "PLANE", value_delimiter = ',', hide_short_help = true)]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..8))]
+    clip_planes: Vec<u8>,
     /// -O0 turns optimization off; every other level is the default
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s"], hide_possible_values = true)]
     level: Option<String>,
@@ -250,6 +257,8 @@ impl OptionArgs {
                 max_unroll: self.max_unroll,
                 optimize: self.level.as_deref() != Some("0"),
                 exact: self.exact,
+                patch_vertices: self.patch_vertices,
+                clip_planes: self.clip_planes.iter().fold(0, |mask, plane| mask | 1 << plane),
             },
             includer: Arc::new(FileIncluder { search_path: self.include_dirs.clone() }),
             simd: self.simd,

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::tree::{Body, Context, ExprKind, Unit};
+use crate::tree::{Body, Context, Expr, ExprKind, Stmt, StmtKind, Unit};
 
 fn address(body: &Body<'_>) -> usize {
     std::ptr::from_ref(body).addr()
@@ -56,6 +56,7 @@ pub(super) fn check_definitions<'a>(context: &mut Context<'a>, unit: &Unit<'a>, 
         for call in body.calls {
             if let ExprKind::Call(signature, _) = call.kind
                 && signature.body.get().is_none()
+                && may_run(body.statements, call)
             {
                 let error = context.diagnostics.error(call.span, format!("`{signature}` is called but never defined"));
                 error.note(signature.span, "it is declared here");
@@ -64,4 +65,17 @@ pub(super) fn check_definitions<'a>(context: &mut Context<'a>, unit: &Unit<'a>, 
                 .extend(unit.callees(call).filter(|callee| !callee.calls.is_empty() && seen.insert(address(callee))));
         }
     }
+}
+
+/// Whether `call` is among `statements`, outside any arm that a constant condition rules out.
+fn may_run<'a>(statements: impl IntoIterator<Item = &'a Stmt<'a>>, call: &Expr<'a>) -> bool {
+    statements.into_iter().any(|statement| match statement.kind {
+        StmtKind::If(&Expr { kind: ExprKind::Constant([holds]), .. }, yes, no) => {
+            may_run(if holds.low != 0 { yes } else { no }, call)
+        }
+        _ => {
+            statement.expr().is_some_and(|expr| expr.any(&|part| std::ptr::eq(part, call)))
+                || may_run(statement.children(), call)
+        }
+    })
 }

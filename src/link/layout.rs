@@ -65,6 +65,10 @@ impl<'a> Layouts<'a> {
         Self { arena, structures: FxHashMap::default() }
     }
 
+    pub fn arena(&self) -> &'a Bump {
+        self.arena
+    }
+
     /// The layout of one instance of a uniform or storage block.
     pub fn of_block(&mut self, block: &'a StructType<'a>, qualifiers: Qualifiers<'a>, api: TargetEnv) -> Laid<'a> {
         let is_tight = qualifiers.storage != Storage::Uniform || qualifiers.layout.has(Key::PushConstant);

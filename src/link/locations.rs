@@ -5,12 +5,12 @@ use rustc_hash::FxHashMap;
 use super::agreement::interpolation;
 use crate::builtin::Scalar;
 use crate::builtin::variable::{MAX_DRAW_BUFFERS, MAX_VARYING_VECTORS, MAX_VERTEX_ATTRIBUTES};
-use crate::tree::{Context, Flags, Key, Layout, Storage, Type, Unit, Variable};
+use crate::tree::{Contents, Context, Flags, Key, Layout, Storage, Type, Unit, Variable};
 use crate::{Stage, TargetEnv};
 
 /// The most locations that the inputs or outputs of a stage may be given, before the dead are dropped and the rest
 /// are packed.
-pub(super) const MAX_LOCATIONS: u32 = 4096;
+pub const MAX_LOCATIONS: u32 = 4096;
 
 /// One scalar of an input or output.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ pub(super) fn is_generic(variable: &Variable<'_>) -> bool {
 }
 
 /// The type of a variable for one vertex.
-pub(super) fn vertex_type<'a>(variable: &Variable<'a>, stage: Stage) -> Type<'a> {
+pub fn vertex_type<'a>(variable: &Variable<'a>, stage: Stage) -> Type<'a> {
     match variable.ty {
         Type::Array(array) if variable.is_per_vertex(stage) => array.element,
         ty => ty,
@@ -111,48 +111,61 @@ pub(super) fn location_limit(stage: Stage, variable: &Variable<'_>, api: TargetE
     }
 }
 
-/// Checks that declared locations are in range, and that variables which share one may do so.
+/// The inputs and outputs that declare a location, each with that.
+fn located<'a>(unit: &Unit<'a>) -> impl Iterator<Item = (&'a Variable<'a>, u32)> {
+    let passed = unit.globals.iter().filter(|global| matches!(global.storage(), Storage::In | Storage::Out));
+    passed.filter_map(|&variable| Some((variable, declared_location(variable)?)))
+}
+
+fn is_desktop_attribute(unit: &Unit<'_>, variable: &Variable<'_>, api: TargetEnv) -> bool {
+    (unit.stage, variable.storage(), api) == (Stage::Vertex, Storage::In, TargetEnv::OpenGl) && !unit.version.is_es()
+}
+
+/// Checks that declared locations are in range.
+pub(super) fn check_range<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api: TargetEnv) {
+    for (variable, first) in located(unit) {
+        let limit = location_limit(unit.stage, variable, api);
+        let mut fits = first < limit && location_count(vertex_type(variable, unit.stage)) <= MAX_LOCATIONS;
+        // There a `dvec4` takes one location, though its wires span two.
+        let is_doubled = is_desktop_attribute(unit, variable, api) && variable.ty.contains(Contents::WIDE);
+        if fits {
+            visit_wires(variable, unit.stage, first, &mut |wire| {
+                fits &= wire.word / 4 < limit << u32::from(is_doubled)
+            });
+        }
+        if !fits {
+            let message = format!("`{}` needs locations past the last, which is {}", variable.link_name(), limit - 1);
+            context.diagnostics.error(variable.span, message);
+        }
+    }
+}
+
+/// Checks that variables which share a location may do so.
 pub(super) fn check_overlaps<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api: TargetEnv) {
+    let kind = |wire: Wire| {
+        (wire.scalar.is_float(), wire.scalar.bits(), interpolation(wire.flags), wire.flags & Flags::AUXILIARY)
+    };
     // For each location: the components that are taken, one scalar there, and its variable.
     let mut taken = FxHashMap::<_, (u32, Wire, &Variable<'_>)>::default();
-    for &variable in unit.globals.iter().filter(|global| matches!(global.storage(), Storage::In | Storage::Out)) {
-        let Some(first) = declared_location(variable) else { continue };
-        let limit = location_limit(unit.stage, variable, api);
-        let beyond = || format!("`{}` needs locations past the last, which is {}", variable.link_name(), limit - 1);
-        if first >= limit || location_count(vertex_type(variable, unit.stage)) > MAX_LOCATIONS {
-            context.diagnostics.error(variable.span, beyond());
-            continue;
-        }
+    for (variable, first) in located(unit) {
         // Desktop OpenGL lets attributes alias, so long as no run of the shader reads both.
-        let is_attribute = (unit.stage, variable.storage()) == (Stage::Vertex, Storage::In);
-        let may_alias = is_attribute && api == TargetEnv::OpenGl && !unit.version.is_es();
-        let limit = if may_alias && variable.ty.contains(crate::tree::Contents::WIDE) { 2 * limit } else { limit };
+        let may_alias = is_desktop_attribute(unit, variable, api);
+        let space = (variable.storage() == Storage::In, variable.layout().get(Key::Index).unwrap_or(0));
         let mut fault = None;
         visit_wires(variable, unit.stage, first, &mut |wire| {
             let (location, mask) = (wire.word / 4, wire.words().fold(0, |mask, word| mask | 1 << (word % 4)));
-            let space = (variable.storage() == Storage::In, variable.layout().get(Key::Index).unwrap_or(0));
             let (components, other, owner) = taken.entry((space, location)).or_insert((0, wire, variable));
-            let kind = |wire: Wire| {
-                (wire.scalar.is_float(), wire.scalar.bits(), interpolation(wire.flags), wire.flags & Flags::AUXILIARY)
+            let why = match *components & mask {
+                0 => (kind(wire) != kind(*other))
+                    .then_some("differ in scalar type or interpolation, so they cannot share"),
+                _ => (!may_alias).then_some("overlap at"),
             };
-            let clash = |why: &str| {
-                let message =
-                    format!("`{}` and `{}` {why} location {location}", variable.link_name(), owner.link_name());
-                Some((message, Some(owner.span)))
-            };
-            fault = match fault.take() {
-                None if location >= limit => Some((beyond(), None)),
-                None if *components & mask != 0 && !may_alias => clash("overlap at"),
-                None if *components & mask == 0 && kind(wire) != kind(*other) => {
-                    clash("differ in scalar type or interpolation, so they cannot share")
-                }
-                fault => fault,
-            };
+            fault = fault.or(why.map(|why| (why, *owner, location)));
             *components |= mask;
         });
-        if let Some((message, other)) = fault {
-            let error = context.diagnostics.error(variable.span, message);
-            other.into_iter().for_each(|other| _ = error.note(other, "the other one is here"));
+        if let Some((why, owner, location)) = fault {
+            let message = format!("`{}` and `{}` {why} location {location}", variable.link_name(), owner.link_name());
+            context.diagnostics.error(variable.span, message).note(owner.span, "the other one is here");
         }
     }
 }

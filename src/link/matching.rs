@@ -28,8 +28,12 @@ pub(super) fn pairs<'a>(
         let [front, back] = sources_of(input.link_name()).map(|name| by_name.get(&(key(input).0, name)).copied());
         let output = match position(input) {
             Some(_) if api == TargetEnv::Vulkan => continue,
-            Some(position) if input.ty.block().is_none() => by_position.get(&position).copied(),
-            Some(position) => front.or(by_position.get(&position).copied()),
+            Some(position) => {
+                let is_block = input.ty.block().is_some();
+                let alike =
+                    by_position.get(&position).copied().filter(|output| output.ty.block().is_some() == is_block);
+                front.filter(|_| is_block).or(alike)
+            }
             None => front,
         };
         for output in output.into_iter().chain(back) {

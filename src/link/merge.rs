@@ -38,6 +38,7 @@ pub(super) fn stages<'a>(context: &mut Context<'a>, units: Vec<Unit<'a>>, api: T
     }
     for stage in &stages {
         size_per_vertex_arrays(context, stage);
+        check_buffer_lengths(context, stage);
         stage.globals.iter().for_each(|global| fix_lengths(global.ty));
         check_member_names(context, stage);
     }
@@ -215,6 +216,17 @@ fn size_per_vertex_arrays(context: &mut Context<'_>, stage: &Unit<'_>) {
                 context.diagnostics.error(global.span, message);
             }
         }
+    }
+}
+
+/// An array in a storage block sets the offsets of all that follows, so its length cannot be left to chance.
+fn check_buffer_lengths(context: &mut Context<'_>, stage: &Unit<'_>) {
+    let members =
+        stage.globals_in(Storage::Buffer).filter_map(|global| global.ty.block()).flat_map(|block| block.fields);
+    for member in members.filter(|member| member.ty.length() == Some(Length::Implicit(0))) {
+        context
+            .diagnostics
+            .error(member.span, format!("`{}` needs a length, since it is not the last member", member.name));
     }
 }
 

@@ -20,7 +20,7 @@ use crate::artifact::Reflection;
 use crate::tree::{Context, Unit};
 pub use interface::Interface;
 pub use layout::{Laid, Parts};
-pub use locations::Wire;
+pub use locations::{MAX_LOCATIONS, vertex_type};
 pub use resources::{Home, OpaqueGroup, Resources};
 
 /// A linked program.
@@ -36,7 +36,7 @@ pub struct Program<'a> {
 /// Makes those checks of one unit that need its calls followed, or its declarations placed.
 pub fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api: TargetEnv) {
     calls::check_recursion(context, unit);
-    locations::check_overlaps(context, unit, api);
+    locations::check_range(context, unit, api);
     feedback::check(context, unit);
     resources::check(context, unit, api);
     stage::check_outputs(context, unit);
@@ -59,6 +59,8 @@ pub fn link<'a>(context: &mut Context<'a>, mut units: Vec<Unit<'a>>) -> Option<P
         check(context, unit, api);
         stage::check_complete(context, unit);
     }
+    is_sound(context)?;
+    stages.iter().for_each(|unit| locations::check_overlaps(context, unit, api));
     is_sound(context)?;
     let mut reflection = Reflection::default();
     let interface = Interface::assign(context, &stages, api, &mut reflection);

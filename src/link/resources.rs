@@ -7,8 +7,8 @@ use super::merge::link_key;
 use super::numbers::Numbers;
 use super::reflect::{self, Leaf, Leaves};
 use crate::artifact::{self, Block, BlockKind, OpaqueUniform, Reflection, Subroutine};
+use crate::builtin::OpaqueKind;
 use crate::builtin::variable::{MAX_COUNTER_BUFFER_SIZE, MAX_UNIFORM_LOCATIONS};
-use crate::builtin::{OpaqueKind, Shape};
 use crate::source::limits;
 use crate::ssa::{Resource, UniformId, UniformObject};
 use crate::tree::{Contents, Context, ImageFormat, Key, Length, Packing, Signature, Storage, Type, Unit, Variable};
@@ -61,11 +61,11 @@ impl<'a> Resources<'a> {
     }
 
     /// The object of a uniform that a driver would supply, which is added if the source does not name it.
-    pub fn supplied(&mut self, reflection: &mut Reflection, name: &str, shape: Shape) -> UniformId {
+    pub fn supplied(&mut self, reflection: &mut Reflection, name: &str, ty: Type<'a>) -> UniformId {
         if let Some(index) = reflection.uniforms.iter().position(|uniform| uniform.name == name) {
             return self.owners[index];
         }
-        let ty = Type::Numeric(shape);
+
         let laid = self.layouts.of(ty, Packing::Scalar);
         reflection
             .uniforms

@@ -1,9 +1,9 @@
 //! What a stage must and must not have, once all its units are together.
 
 use super::calls;
-use crate::Stage;
 use crate::builtin::variable::{MAX_CLIP_DISTANCES, Special};
 use crate::tree::{Context, Key, Storage, Type, Unit, Usage};
+use crate::{Stage, TargetEnv};
 
 /// Checks that units, in pipeline order, may be in one program at all.
 pub(super) fn check_mix(context: &mut Context<'_>, units: &[Unit<'_>]) {
@@ -50,6 +50,8 @@ pub(super) fn check_complete<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
     let mut missing =
         |what: &str| _ = context.diagnostics.error(unit.span, format!("the {} shader has no {what}", unit.stage));
     let needed: &[_] = match unit.stage {
+        // Vulkan's work groups have one invocation unless they say otherwise.
+        Stage::Compute if unit.env == TargetEnv::Vulkan => &[],
         Stage::Compute => &[(Key::LocalSizeX, "`local_size_x`, `local_size_y` or `local_size_z`")],
         Stage::TessControl => &[(Key::Vertices, "`layout(vertices = N) out`")],
         Stage::TessEval => &[(Key::Primitive, "primitive, such as `layout(triangles) in`")],
@@ -67,6 +69,10 @@ pub(super) fn check_complete<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
         {
             missing(&format!("function of the subroutine type `{ty}`"));
         }
+    }
+    let needs_position = unit.stage == Stage::Vertex && !unit.version.is_es() && unit.version.number < 140;
+    if needs_position && unit.main().is_some() && !unit.global("gl_Position").is_some_and(|it| it.is(Usage::WRITTEN)) {
+        missing(&format!("assignment to `gl_Position`, which {} requires", unit.version));
     }
     match unit.main() {
         Some(main) => calls::check_definitions(context, unit, main),

@@ -60,7 +60,15 @@ impl<'a> Lowerer<'a, '_> {
             }
             Intrinsic::Subgroup(exchange) => self.exchange(exchange, arguments, call.ty),
             Intrinsic::IsHelper => narrow([self.builder.emit(Kind::IsHelper, &[])]),
-            Intrinsic::FixedTransform | Intrinsic::Primitive => unreachable!("{intrinsic:?} does not reach lowering"),
+            Intrinsic::EmitVertex => {
+                self.emit_vertex(arguments.first().and_then(|stream| stream.integer()).unwrap_or(0) as u8);
+                Values::new()
+            }
+            Intrinsic::EndPrimitive => {
+                self.update_emission(|builder, state| builder.end_primitive(state));
+                Values::new()
+            }
+            Intrinsic::FixedTransform => unreachable!("semantic analysis spells out `ftransform`"),
         }
     }
 

@@ -39,7 +39,7 @@ impl<'a> Lowerer<'a, '_> {
             ImageFunction::Atomic(atomic) => ImageOp::Atomic(self.atomic_op(atomic, ty.sampled, &mut data)),
             ImageFunction::Size | ImageFunction::Samples => ImageOp::Size,
         };
-        let mut words = self.builder.image(op, image, &coordinates, &data);
+        let mut words = self.builder.image(op, image, packed.is_some(), &coordinates, &data);
         match (op, packed) {
             (ImageOp::Load, Some(format)) => words = self.unpack(format, words[0]),
             // A cube is bound as an array of its faces.

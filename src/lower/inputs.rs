@@ -1,11 +1,12 @@
 //! Attributes, varyings and built-in inputs. Each is read where it is used, and the builder shares the reads.
 
 use super::{Lowerer, Values};
+use crate::artifact::Domain;
 use crate::builtin::Scalar::{F32, U32};
 use crate::builtin::variable::Special;
-use crate::builtin::{Component, Emitter, InterpolateAt, Op, Scalar, Shape};
-use crate::ssa::{Address, Interpolation, Kind, Location, Memory, Sampling, Size, System, Value, Varying};
-use crate::tree::{Expr, Flags, Key, Variable};
+use crate::builtin::{Component, Emitter, InterpolateAt, Op, Scalar};
+use crate::ssa::{Interpolation, Kind, Location, Sampling, System, Value, Varying};
+use crate::tree::{Expr, Flags, Key, Type, Usage, Variable};
 use crate::{Stage, TargetEnv};
 
 /// Where an `interpolateAt` function asks for its argument.
@@ -27,7 +28,14 @@ impl<'a> Lowerer<'a, '_> {
             };
         }
         let wires = self.interface.wires(variable);
-        let Some(&wire) = wires.get(position % wires.len().max(1)) else { return super::UNDEFINED };
+        let Some(mut wire) = wires.get(position % wires.len().max(1)).copied() else { return super::UNDEFINED };
+        let shape = variable.ty.innermost().leaf_shape();
+        if self.unit.stage == Stage::Vertex && shape.scalar.is_wide() && shape.rows > 2 {
+            // Vertex fetch knows each column by one location, though in Vulkan it takes two.
+            let (column, row) = (position as u32 / u32::from(shape.rows), position as u32 % u32::from(shape.rows));
+            let first = wires[0].word + 4 * column * if self.api == TargetEnv::Vulkan { 2 } else { 1 };
+            wire.word = first + row % 2 * 2 + row / 2 * u32::from(Location::UPPER_HALF);
+        }
         let mut read = |word: u32| {
             let location = Location(word as u16);
             match self.unit.stage {
@@ -87,14 +95,8 @@ impl<'a> Lowerer<'a, '_> {
         self.builder.emit(Kind::System(system), &[])
     }
 
-    /// An integer that a driver would supply.
-    fn supplied(&mut self, name: &str) -> Value {
-        let memory = Memory::Uniform(self.resources.supplied(self.reflection, name, Shape::scalar(Scalar::I32)));
-        self.builder.load(Address { memory, element: Value::ZERO, offset: Value::ZERO }, Size::Words(1))[0]
-    }
-
     fn counted_from(&mut self, system: System, first: &str) -> Value {
-        let operands = [self.system(system), self.supplied(first)];
+        let operands = [self.system(system), self.supplied(first, Type::INT)[0].low];
         self.apply(Op::IAdd, operands)
     }
 
@@ -108,7 +110,25 @@ impl<'a> Lowerer<'a, '_> {
                 let first = self.builder.properties().distances.clip;
                 return self.varying(Varying::Distance(first + index), Flags::empty());
             }
-            Special::PrimitiveId => return self.varying(Varying::PrimitiveId, Flags::FLAT),
+            Special::PrimitiveId if self.unit.stage != Stage::Fragment => System::Primitive,
+            Special::PrimitiveId => {
+                let own = self.neighbours.previous.and_then(|previous| previous.global("gl_PrimitiveID"));
+                let is_written = own.is_some_and(|id| id.is(Usage::WRITTEN));
+                return self
+                    .varying(if is_written { super::ports::PRIMITIVE_ID } else { Varying::PrimitiveId }, Flags::FLAT);
+            }
+            Special::PatchVertices => {
+                return match self.patch_vertices() {
+                    Some(count) => self.builder.word(count),
+                    None => self.supplied("gl_PatchVerticesIn", Type::INT)[0].low,
+                };
+            }
+            Special::InvocationId if self.unit.stage == Stage::Geometry => System::Invocation,
+            Special::InvocationId => System::PatchVertex,
+            Special::TessCoord if index == 2 && self.builder.properties().tessellation.domain != Domain::Tri => {
+                return Value::ZERO;
+            }
+            Special::TessCoord => System::TessCoord(index),
             Special::PointCoord => return self.varying(Varying::PointCoord(index), Flags::empty()),
             Special::FragCoord => return self.fragment_coordinate(variable, index),
             Special::SamplePosition => return self.sample_position(index),
@@ -148,9 +168,7 @@ impl<'a> Lowerer<'a, '_> {
             Special::SubgroupId => System::SubgroupId,
             Special::SubgroupSize => System::SubgroupSize,
             Special::Lane => System::Lane,
-            Special::Position | Special::PointSize | Special::FragDepth | Special::SampleMask | Special::Unrouted => {
-                unreachable!("`{}` is not an input here", variable.name)
-            }
+            _ => unreachable!("`{}` is not a system value", variable.name),
         };
         self.system(system)
     }
@@ -173,7 +191,7 @@ impl<'a> Lowerer<'a, '_> {
             if self.builder.properties().per_sample { self.sample_position(index) } else { self.builder.float(0.5) };
         let mut position = self.compute_word(F32, [pixel, within], |[pixel, within]| pixel.unary(Op::UToF) + within);
         if index == 1 && self.api == TargetEnv::OpenGl && variable.layout().has(Key::OriginUpperLeft) {
-            let height = self.supplied("gl_FramebufferHeight");
+            let height = self.supplied("gl_FramebufferHeight", Type::INT)[0].low;
             position = self.compute_word(F32, [height, position], |[height, y]| height.unary(Op::IToF) - y);
         }
         if variable.layout().has(Key::PixelCenterInteger) {

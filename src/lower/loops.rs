@@ -78,6 +78,10 @@ impl<'a> Lowerer<'a, '_> {
                 variable.ty.scalars(&mut scalars);
             }
         }
+        if facts.effects.emits {
+            carried.extend(self.emission.clone());
+            scalars.resize(carried.len(), Scalar::U32);
+        }
         self.work += carried.len();
         // `discard` and `return` may have further to go once they are out of this loop.
         let beyond = [self.flow.loops.first().map(|outermost| outermost.exit), Some(self.frame.returns)];

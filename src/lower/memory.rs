@@ -5,10 +5,11 @@ use smallvec::SmallVec;
 use super::expression::scalars_of;
 use super::place::Data;
 use super::{Lowerer, UNDEFINED, Values, narrow};
+use crate::artifact::Reflection;
 use crate::builtin::variable::MAX_SHARED_BYTES;
 use crate::builtin::{Atomic, Barrier, Bits, Component, Emitter, Op, Scalar};
-use crate::link::{Laid, Parts};
-use crate::ssa::{Address, AtomicOp, FenceScope, Kind, Memory, Resource, Size, Value, Words};
+use crate::link::{Laid, Parts, Resources};
+use crate::ssa::{Address, AtomicOp, Builder, FenceScope, Kind, Memory, Resource, Size, Value, Words};
 use crate::tree::{Contents, Expr, Flags, Key, Length, Packing, Storage, Swizzle, Type, Usage, Variable};
 
 /// A value in memory.
@@ -103,7 +104,26 @@ fn accesses(pieces: &[Piece]) -> impl Iterator<Item = (u32, Option<Size>)> {
     })
 }
 
+/// The words of a uniform that a driver would supply.
+pub(super) fn supplied<'a>(
+    builder: &mut Builder,
+    resources: &mut Resources<'a>,
+    reflection: &mut Reflection,
+    name: &str,
+    ty: Type<'a>,
+) -> Values {
+    let memory = Memory::Uniform(resources.supplied(reflection, name, ty));
+    narrow((0..ty.components() as u32).map(|word| {
+        let offset = builder.word(4 * word);
+        builder.load(Address { memory, element: Value::ZERO, offset }, Size::Words(1))[0]
+    }))
+}
+
 impl<'a> Lowerer<'a, '_> {
+    pub(super) fn supplied(&mut self, name: &str, ty: Type<'a>) -> Values {
+        supplied(&mut self.builder, self.resources, self.reflection, name, ty)
+    }
+
     /// The memory of a variable. All inlined copies of it share that, since no two are alive at once.
     pub(super) fn private_array(&mut self, variable: &Variable<'a>) -> Pointer<'a> {
         let laid = self.resources.layouts.of(variable.ty, Packing::Words);
@@ -349,7 +369,7 @@ impl<'a> Lowerer<'a, '_> {
             Barrier::ScopedControl => (fences(argument(2)), argument(0) <= SCOPE_WORKGROUP),
         };
         self.fence(fences);
-        if waits && self.unit.stage == crate::Stage::Compute {
+        if waits && matches!(self.unit.stage, crate::Stage::Compute | crate::Stage::TessControl) {
             self.builder.emit(Kind::Barrier, &[]);
         }
     }

@@ -14,6 +14,8 @@ mod loops;
 mod memory;
 mod outputs;
 mod place;
+mod ports;
+mod properties;
 mod statement;
 mod subgroup;
 mod texture;
@@ -22,6 +24,7 @@ use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::properties::Neighbours;
 use crate::artifact::Reflection;
 use crate::builtin::{Component, Components, Emitter, Number, Op, Scalar};
 use crate::link::{Interface, Program, Resources};
@@ -40,11 +43,17 @@ const UNDEFINED: Component<Value> = Component::narrow(Value::UNDEFINED);
 pub fn lower<'a>(context: &mut Context<'a>, program: Program<'a>, options: &Options) -> Option<(Module, Reflection)> {
     let Program { api, stages, interface, mut resources, mut reflection } = program;
     let mut functions = Vec::<Function>::with_capacity(stages.len());
-    for unit in &stages {
-        if !matches!(unit.stage, Stage::Vertex | Stage::Fragment | Stage::Compute) {
-            context.diagnostics.error(unit.span, format!("{} shaders are not supported yet", unit.stage));
-            return None;
+    for (index, unit) in stages.iter().enumerate() {
+        if let (Stage::TessEval, [vertex @ Function { stage: Stage::Vertex, .. }]) = (unit.stage, &functions[..]) {
+            functions.push(properties::pass_through(vertex, unit, &mut resources, &mut reflection, options));
         }
+        let neighbours = Neighbours {
+            previous: stages[..index].last(),
+            next: stages.get(index + 1),
+            distances: functions
+                .last()
+                .map_or_else(|| properties::distances(unit, Storage::In), |it| it.properties.distances),
+        };
         let exactness = Exactness::of(unit, context.variable_count());
         let mut lessons = Lessons::default();
         let function = loop {
@@ -55,6 +64,8 @@ pub fn lower<'a>(context: &mut Context<'a>, program: Program<'a>, options: &Opti
                 options,
                 api,
                 unit,
+                neighbours,
+                emission: 0..0,
                 interface: &interface,
                 resources: &mut resources,
                 reflection: &mut reflection,
@@ -67,7 +78,7 @@ pub fn lower<'a>(context: &mut Context<'a>, program: Program<'a>, options: &Opti
                 interpolation_point: None,
                 work: 0,
             };
-            lowerer.stage(functions.last());
+            lowerer.stage();
             let function = lowerer.builder.finish();
             if context.diagnostics.has_errors() {
                 return None;
@@ -98,6 +109,7 @@ struct Lowerer<'a, 'l> {
     options: &'l Options,
     api: TargetEnv,
     unit: &'l Unit<'a>,
+    neighbours: Neighbours<'a, 'l>,
     interface: &'l Interface<'a>,
     resources: &'l mut Resources<'a>,
     reflection: &'l mut Reflection,
@@ -107,6 +119,8 @@ struct Lowerer<'a, 'l> {
     /// Where each variable is. Each run of a declaration or of a call gives its variables new places.
     places: Vec<Option<place::Place<'a>>>,
     cells: cells::Cells,
+    /// A geometry shader's count of vertices, and their control bits.
+    emission: std::ops::Range<cells::Cell>,
     flow: flow::Flow,
     frame: call::Frame<'a>,
     private_arrays: FxHashMap<VariableId, Memory>,
@@ -117,19 +131,24 @@ struct Lowerer<'a, 'l> {
 }
 
 impl Lowerer<'_, '_> {
-    fn stage(&mut self, previous: Option<&Function>) {
+    fn stage(&mut self) {
         let unit = self.unit;
         self.builder.disabled = self.options.disabled;
-        self.describe_stage(previous);
+        self.describe_stage();
+        if unit.stage == Stage::Geometry {
+            self.emission = self.cells.add(&narrow(std::iter::repeat_n(Value::ZERO, self.builder.emission_words())));
+        }
         for &global in &unit.globals {
-            if matches!(global.storage(), Storage::Global | Storage::Out) && global.is_used() {
+            // A control shader's outputs are shared by the whole patch.
+            let is_own_output = global.storage() == Storage::Out && unit.stage != Stage::TessControl;
+            if (is_own_output || global.storage() == Storage::Global) && global.is_used() {
                 self.declare(global, None);
             }
         }
         for body in [Some(unit.initializers), unit.main()].into_iter().flatten() {
             self.run(body, crate::tree::Type::Void);
         }
-        self.write_outputs();
+        self.finish_outputs();
         if self.is_exhausted() {
             let limit = limits::LOWERED_OPERATIONS;
             self.error(unit.span, format!("inlining and unrolling make more than the limit of {limit} operations"));

@@ -1,85 +1,86 @@
-//! What a stage says of itself, and the outputs that it writes at its end.
+//! Outputs, which are written at a stage's end, or each time that a geometry shader emits a vertex.
 
-use super::Lowerer;
+use super::{Lowerer, narrow};
 use crate::Stage;
-use crate::builtin::variable::Special;
-use crate::builtin::{Component, Op, Scalar};
+use crate::builtin::variable::{MAX_CLIP_DISTANCES, Special};
+use crate::builtin::{Component, Emitter, Op, Scalar, Shape};
 use crate::source::Span;
-use crate::ssa::{DepthLayout, Distances, Function, Kind, Location, Output, Value, Varying};
-use crate::tree::{Flags, Key, Storage, Usage, Variable};
+use crate::ssa::{Builder, Kind, Output, Value, Varying};
+use crate::tree::{Length, Storage, Type, Usage, Variable};
 
 impl<'a> Lowerer<'a, '_> {
-    pub(super) fn describe_stage(&mut self, previous: Option<&Function>) {
-        let unit = self.unit;
-        let special = |special| unit.globals.iter().find(|global| global.special() == Some(special));
-        let length = |of| special(of).filter(|it| it.is_used()).map_or(0, |array| array.ty.components() as u8);
-        let own = Distances { clip: length(Special::ClipDistance), cull: length(Special::CullDistance) };
-        let is_per_sample = |input: &Variable<'a>| {
-            matches!(input.special(), Some(Special::SampleId | Special::SamplePosition))
-                || self.interface.wires(input).iter().any(|wire| wire.flags.contains(Flags::SAMPLE))
-        };
-        let properties = self.builder.properties();
-        properties.local_size = unit.local_size().unwrap_or_default();
-        properties.distances = previous.map_or(own, |previous| previous.properties.distances);
-        properties.early_fragment_tests = unit.setting(Key::EarlyFragmentTests).is_some();
-        properties.per_sample = unit.globals_in(Storage::In).any(|input| input.is_used() && is_per_sample(input));
-        properties.depth_layout = match special(Special::FragDepth).and_then(|depth| depth.layout().get(Key::Depth)) {
-            Some(1) => DepthLayout::Greater,
-            Some(2) => DepthLayout::Less,
-            _ => DepthLayout::Any,
-        };
+    pub(super) fn finish_outputs(&mut self) {
+        (self.builder.span, self.builder.exact) = (Span::NONE, self.options.front.exact);
+        match self.unit.stage {
+            Stage::TessControl => {}
+            Stage::Geometry => self.update_emission(|builder, state| builder.finish_emission(state)),
+            _ => self
+                .outputs()
+                .into_iter()
+                .for_each(|(output, value)| _ = self.builder.emit(Kind::Output(output), &[value])),
+        }
     }
 
-    pub(super) fn write_outputs(&mut self) {
-        (self.builder.span, self.builder.exact) = (Span::NONE, self.options.front.exact);
+    pub(super) fn emit_vertex(&mut self, stream: u8) {
+        let mut outputs = self.outputs();
+        outputs.retain(|&(_, value)| value != Value::UNDEFINED);
+        self.update_emission(|builder, state| builder.emit_vertex(state, stream, &outputs));
+    }
+
+    pub(super) fn update_emission(&mut self, update: impl FnOnce(&mut Builder, &mut [Value])) {
+        let mut state: Vec<_> = self.cells.slice(self.emission.clone()).iter().map(|word| word.low).collect();
+        update(&mut self.builder, &mut state);
+        self.emission.clone().zip(narrow(state)).for_each(|(cell, word)| self.cells.set(cell, word));
+    }
+
+    /// The value that each word of output has now.
+    fn outputs(&mut self) -> Vec<(Output, Value)> {
+        let mut outputs = Vec::new();
         for variable in self.unit.globals_in(Storage::Out).filter(|output| output.is(Usage::WRITTEN)) {
             let place = self.place_of(variable);
-            let value = self.read(&place);
-            match variable.special() {
-                Some(special) => self.write_special(special, &value),
-                None => self.write_generic(variable, &value),
+            let mut value = self.read(&place);
+            if self.is_clamped_colour(variable) {
+                let defined = value.iter().map(|scalar| Some(scalar.low).filter(|&word| word != Value::UNDEFINED));
+                value = narrow(defined.map(|word| word.map_or(Value::UNDEFINED, |word| self.apply(Op::FSat, [word]))));
+            } else if variable.special() == Some(Special::ClipVertex) && self.is_before_rasterizer() {
+                self.clip_against_planes(&value, &mut outputs);
+            }
+            for (position, &scalar) in value.iter().enumerate() {
+                outputs.extend(
+                    self.port(variable, position).map(|port| self.port_words(port, scalar)).into_iter().flatten(),
+                );
             }
         }
-    }
-
-    fn write_special(&mut self, special: Special, value: &[Component<Value>]) {
-        for (index, scalar) in (0..).zip(value) {
-            let output = match special {
-                Special::Position => Output::Position(index),
-                Special::PointSize => Output::PointSize,
-                Special::ClipDistance => Output::Varying(Varying::Distance(index)),
-                Special::CullDistance => {
-                    Output::Varying(Varying::Distance(self.builder.properties().distances.clip + index))
-                }
-                Special::Layer => Output::Layer,
-                Special::ViewportIndex => Output::ViewportIndex,
-                Special::FragDepth => Output::Depth,
-                Special::SampleMask => Output::SampleMask,
-                _ => return,
-            };
-            self.builder.emit(Kind::Output(output), &[scalar.low]);
+        let is_drawn = self.neighbours.next.is_some_and(|next| next.stage == Stage::Fragment);
+        if is_drawn && !outputs.iter().any(|(output, _)| matches!(output, Output::Position(_))) {
+            // With every vertex in one place, nothing is drawn by accident.
+            outputs.extend((0..4).map(|axis| (Output::Position(axis), self.builder.float(f32::from(axis == 3)))));
         }
+        self.work += outputs.len();
+        outputs
     }
 
-    fn write_generic(&mut self, variable: &Variable<'a>, value: &[Component<Value>]) {
-        let is_fragment = self.unit.stage == Stage::Fragment;
-        let second = variable.layout().get(Key::Index) == Some(1);
-        // OpenGL clamps the colours of the fixed pipeline before they are interpolated.
-        let is_clamped = !is_fragment && variable.role.is_some() && variable.name.ends_with("Color");
-        for (wire, &scalar) in self.interface.wires(variable).iter().zip(value) {
-            let low = match wire.scalar {
-                _ if scalar.low == Value::UNDEFINED => scalar.low,
-                _ if is_clamped => self.apply(Op::FSat, [scalar.low]),
-                Scalar::Bool => self.compute(Scalar::Bool, [scalar], |[truth]| truth.stored()).low,
-                _ => scalar.low,
-            };
-            for (word, value) in wire.words().zip([low, scalar.high]) {
-                let output = match is_fragment {
-                    true => Output::Colour { target: (word / 4) as u8, second, component: (word % 4) as u8 },
-                    false => Output::Varying(Varying::Generic(Location(word as u16))),
-                };
-                self.builder.emit(Kind::Output(output), &[value]);
-            }
+    fn is_before_rasterizer(&self) -> bool {
+        self.unit.stage < Stage::Fragment && self.neighbours.next.is_none_or(|next| next.stage == Stage::Fragment)
+    }
+
+    /// OpenGL clamps the colours of the fixed pipeline before they are interpolated.
+    fn is_clamped_colour(&self, variable: &Variable<'a>) -> bool {
+        variable.role.is_some() && variable.name.ends_with("Color") && self.is_before_rasterizer()
+    }
+
+    /// Adds the distances of `gl_ClipVertex` from the user clip planes that the options enable.
+    fn clip_against_planes(&mut self, vertex: &[Component<Value>], outputs: &mut Vec<(Output, Value)>) {
+        let enabled = self.options.front.clip_planes;
+        let plane = Type::Numeric(Shape::vector(Scalar::F32, 4));
+        for index in 0..u8::BITS - enabled.leading_zeros() {
+            let planes =
+                self.supplied("gl_ClipPlane", plane.array(self.context.arena, Length::Fixed(MAX_CLIP_DISTANCES)));
+            let distance = planes[4 * index as usize..].iter().zip(vertex).fold(Value::ZERO, |sum, (a, b)| {
+                self.compute_word(Scalar::F32, [sum, a.low, b.low], |[sum, a, b]| sum + a * b)
+            });
+            outputs.push((Output::Varying(Varying::Distance(index as u8)), distance));
+            self.builder.properties().distances.clip = index as u8 + 1;
         }
     }
 }

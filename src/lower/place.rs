@@ -9,6 +9,8 @@ use super::cells::Cell;
 use super::expression::{scalars_of, unset};
 use super::memory::Pointer;
 use super::{Lowerer, Values, combine_words};
+use crate::Stage;
+use crate::builtin::variable::Special;
 use crate::builtin::{Bits, Component, Emitter, Op, Scalar};
 use crate::link::{Home, Resources};
 use crate::ssa::{Memory, Value};
@@ -50,14 +52,16 @@ pub(super) enum Source<'a> {
     Cells(Option<VariableId>),
     Constant(&'a [Bits]),
     Input(&'a Variable<'a>),
+    /// An input or output of a stage that sees several vertices, counted from this vertex.
+    Record(&'a Variable<'a>, Value),
 }
 
 /// All the indices of a place that are not constant, as one.
 #[derive(Clone, Copy)]
 pub(super) struct Choice<'a> {
-    index: Value,
+    pub index: Value,
     /// For each value of the index, how many scalars to skip.
-    skips: &'a [usize],
+    pub skips: &'a [usize],
 }
 
 /// An element of an [`OpaqueGroup`](crate::link::OpaqueGroup).
@@ -79,6 +83,7 @@ impl<'a> Place<'a> {
     /// Whether it holds the same for as long as the stage runs.
     pub fn is_read_only(&self) -> bool {
         match self.data {
+            Data::Scalars { source: Source::Record(variable, _), .. } => variable.storage() == Storage::In,
             Data::Scalars { source, .. } => !matches!(source, Source::Cells(_)),
             Data::Memory(pointer) => pointer.memory.is_read_only(),
         }
@@ -129,6 +134,9 @@ impl<'a> Lowerer<'a, '_> {
         }
         let ty = variable.ty;
         let place = match variable.storage() {
+            Storage::In | Storage::Out if self.is_in_record(variable) => {
+                Place::scalars(ty, Source::Record(variable, Value::ZERO), 0)
+            }
             Storage::In => Place::scalars(ty, Source::Input(variable), 0),
             Storage::Shared => Place::new(ty, Data::Memory(self.shared(variable))),
             Storage::Uniform | Storage::Buffer => match self.resources.home(variable) {
@@ -144,6 +152,16 @@ impl<'a> Lowerer<'a, '_> {
             Storage::Local | Storage::Global | Storage::Out => return self.temporary(ty, &unset(ty)),
         };
         *self.places[variable.id.index()].insert(place)
+    }
+
+    fn is_in_record(&self, variable: &Variable<'a>) -> bool {
+        let is_passed =
+            matches!(variable.special(), None | Some(Special::PerVertex | Special::OuterLevels | Special::InnerLevels));
+        match self.unit.stage {
+            Stage::TessControl => is_passed,
+            Stage::TessEval | Stage::Geometry => is_passed && variable.storage() == Storage::In,
+            _ => false,
+        }
     }
 
     fn temporary(&mut self, ty: Type<'a>, value: &[Component<Value>]) -> Place<'a> {
@@ -191,8 +209,17 @@ impl<'a> Lowerer<'a, '_> {
 
     fn element(&mut self, whole: Place<'a>, mut index: Value) -> Place<'a> {
         let (ty, mut count) = whole.ty.element().expect("only what has elements is indexed");
-        // Unrolling can make an index constant and out of range, in code that never runs.
+        // Unrolling and inlining can make an index constant and out of range.
         if let Some(constant) = self.builder.constant(index).filter(|_| count > 0) {
+            let is_own = matches!(
+                whole.data,
+                Data::Scalars { source: Source::Cells(_), .. }
+                    | Data::Memory(Pointer { memory: Memory::Private(_), .. })
+            );
+            if constant >= count && is_own && !ty.contains(Contents::OPAQUE) {
+                let zero = self.constants(&vec![Bits::default(); ty.components()], ty);
+                return self.temporary(ty, &zero);
+            }
             index = self.builder.word(constant.min(count - 1));
         }
         if let Some(swizzle) = whole.swizzle {
@@ -209,6 +236,11 @@ impl<'a> Lowerer<'a, '_> {
                 Data::Memory(Pointer { element: self.flatten_index(pointer.element, count, index), ..pointer })
             }
             Data::Memory(pointer) => Data::Memory(self.advance(pointer, index, count)),
+            Data::Scalars { source: Source::Record(variable, _), .. }
+                if variable.is_per_vertex(self.unit.stage) && whole.ty.depth() == variable.ty.depth() =>
+            {
+                Data::Scalars { source: Source::Record(variable, index), start: 0, choice: None }
+            }
             Data::Scalars { source, start, choice } => match self.builder.constant(index) {
                 Some(index) => Data::Scalars { source, start: start + index as usize * ty.components(), choice },
                 None => {
@@ -240,6 +272,9 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn read(&mut self, place: &Place<'a>) -> Values {
         match place.data {
             Data::Memory(pointer) => self.load(pointer, place.swizzle),
+            Data::Scalars { source: Source::Record(variable, vertex), start, choice } => {
+                place.lanes().map(|lane| self.read_record(variable, vertex, start + lane, choice)).collect()
+            }
             Data::Scalars { source, start, choice: None } => self.read_scalars(place, source, start),
             Data::Scalars { source, start, choice: Some(choice) } => self.read_chosen(place, source, start, choice),
         }
@@ -252,7 +287,9 @@ impl<'a> Lowerer<'a, '_> {
             Source::Constant(bits) => {
                 self.constants(&positions.map(|position| bits[position]).collect::<Vec<_>>(), place.ty)
             }
-            Source::Input(variable) => positions.map(|position| self.input(variable, position)).collect(),
+            Source::Input(variable) | Source::Record(variable, _) => {
+                positions.map(|position| self.input(variable, position)).collect()
+            }
         }
     }
 
@@ -284,7 +321,7 @@ impl<'a> Lowerer<'a, '_> {
                 let Component { low, high } = self.cells.get(position);
                 Some(Bits { low: self.builder.constant(low)?, high: self.builder.constant(high)? })
             }
-            Source::Input(_) => None,
+            Source::Input(_) | Source::Record(..) => None,
         }
     }
 
@@ -298,6 +335,12 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn write(&mut self, place: &Place<'a>, value: &[Component<Value>]) {
         match place.data {
             Data::Memory(pointer) => self.store(pointer, place.swizzle, value),
+            Data::Scalars { source: Source::Record(variable, vertex), start, choice } => {
+                place
+                    .lanes()
+                    .zip(value)
+                    .for_each(|(lane, &scalar)| self.write_record(variable, vertex, start + lane, choice, scalar));
+            }
             Data::Scalars { start, choice: None, .. } => {
                 place.lanes().zip(value).for_each(|(lane, &scalar)| self.cells.set(start + lane, scalar));
             }

@@ -29,6 +29,11 @@ pub struct FrontOptions {
     pub optimize: bool,
     /// Treats every computation as `precise`.
     pub exact: bool,
+    /// The vertices in each patch that is drawn, from 1 to 32. `None` means as many as the tessellation control shader
+    /// gives out, or three if there is none.
+    pub patch_vertices: Option<u8>,
+    /// A bit for each user clip plane that `gl_ClipVertex` is clipped against.
+    pub clip_planes: u8,
 }
 
 impl Default for FrontOptions {
@@ -44,6 +49,8 @@ impl Default for FrontOptions {
             max_unroll: None,
             optimize: true,
             exact: false,
+            patch_vertices: None,
+            clip_planes: 0,
         }
     }
 }

@@ -153,6 +153,8 @@ pub struct ImageInst {
     pub image: Resource,
     /// What is done.
     pub op: ImageOp,
+    /// It is bound as `R32_UINT`, and the kernel converts its texels.
+    pub is_packed: bool,
     /// How many coordinates there are, the layer or face included.
     pub coordinates: u8,
 }
@@ -177,8 +179,15 @@ impl Builder {
     }
 
     /// Reads, writes or measures an image. Multisample images are not supported.
-    pub fn image(&mut self, op: ImageOp, image: Handle, coordinates: &[Value], data: &[Value]) -> Words {
-        let inst = ImageInst { image: image.resource, op, coordinates: coordinates.len() as u8 };
+    pub fn image(
+        &mut self,
+        op: ImageOp,
+        image: Handle,
+        is_packed: bool,
+        coordinates: &[Value],
+        data: &[Value],
+    ) -> Words {
+        let inst = ImageInst { image: image.resource, op, is_packed, coordinates: coordinates.len() as u8 };
         let results = match op {
             ImageOp::Load | ImageOp::Size => 4,
             ImageOp::Store => 0,

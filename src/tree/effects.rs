@@ -20,6 +20,10 @@ pub struct Effects<'a> {
     pub has_call: bool,
     pub has_loop: bool,
     pub discards: bool,
+    /// Whether it emits a vertex or ends a primitive.
+    pub emits: bool,
+    /// Whether it does more than compute: writes memory, waits, emits, discards, or involves other lanes.
+    pub acts: bool,
     /// The first place that takes a gradient, openly or to sample a texture.
     pub gradient: Option<Span>,
 }
@@ -94,6 +98,8 @@ impl<'a> Collector<'a, '_> {
         effects.has_call |= inner.has_call;
         effects.has_loop |= inner.has_loop;
         effects.discards |= inner.discards;
+        effects.emits |= inner.emits;
+        effects.acts |= inner.acts;
         effects.gradient = effects.gradient.or(inner.gradient);
     }
 
@@ -103,7 +109,10 @@ impl<'a> Collector<'a, '_> {
                 return self.include(&Effects { has_loop: true, ..inner.facts(self.arena, self.unit).effects });
             }
             StmtKind::Declare(variable, _) => self.declared.push(variable),
-            StmtKind::Jump(Jump::Discard) => self.effects.discards = true,
+            StmtKind::Jump(jump @ (Jump::Discard | Jump::Demote)) => {
+                self.effects.discards |= jump == Jump::Discard;
+                self.effects.acts = true;
+            }
             _ => {}
         }
         if let Some(expr) = statement.expr() {
@@ -114,11 +123,11 @@ impl<'a> Collector<'a, '_> {
 
     fn expr(&mut self, expr: &'a Expr<'a>) {
         self.assigned.extend(expr.targets().filter_map(Expr::root));
+        let is_in_memory = |root: &Variable<'_>| matches!(root.storage(), Storage::Buffer | Storage::Shared);
+        self.effects.acts |= expr.targets().any(|target| target.root().is_none_or(is_in_memory));
         let width = |expr: &Expr<'_>| expr.ty.components().min(16) as u32;
         let (size, messages) = match expr.kind {
-            ExprKind::Variable(variable) => {
-                (0, u32::from(matches!(variable.storage(), Storage::Buffer | Storage::Shared)))
-            }
+            ExprKind::Variable(variable) => (0, u32::from(is_in_memory(variable))),
             ExprKind::Binary(_, a, b) | ExprKind::Assign(Some(_), a, b) | ExprKind::Postfix(_, a, b) => {
                 (width(a).max(width(b)), 0)
             }
@@ -127,6 +136,12 @@ impl<'a> Collector<'a, '_> {
                 if intrinsic.takes_gradient() {
                     self.effects.gradient.get_or_insert(expr.span);
                 }
+                self.effects.emits |= matches!(intrinsic, Intrinsic::EmitVertex | Intrinsic::EndPrimitive);
+                self.effects.acts |= !intrinsic.is_pure()
+                    && !matches!(
+                        intrinsic,
+                        Intrinsic::Texture(_) | Intrinsic::Derivative(..) | Intrinsic::Interpolate(_)
+                    );
                 let is_message =
                     matches!(intrinsic, Intrinsic::Texture(_) | Intrinsic::Image(_) | Intrinsic::Counter(_));
                 (1 + arguments.iter().map(|argument| width(argument)).max().unwrap_or(0), u32::from(is_message))

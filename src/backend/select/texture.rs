@@ -124,7 +124,8 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn image(&mut self, image: ImageInst, operands: &[Value], words: u8) -> [Operand; 4] {
-        let bind = |this: &mut Self, elements| this.context.tables.opaque(Binding::Image, image.image, elements);
+        let binding = if image.is_packed { Binding::PackedImage } else { Binding::Image };
+        let bind = |this: &mut Self, elements| this.context.tables.opaque(binding, image.image, elements);
         let surface = self.table_index(image.image, operands[0], bind);
         let (coordinates, mut data) = operands[1..].split_at(image.coordinates.into());
         let typed =

@@ -18,7 +18,7 @@ pub use file::ShaderTest;
 pub use probe::{Area, DEFAULT_TOLERANCE, PixelProbe, Relation, WordProbe};
 pub use texture::{Texture, TextureSpec};
 
-use crate::{Compilation, Compiler, Options, Program};
+use crate::{Compilation, Compiler, FrontOptions, Options, Program};
 
 /// Why a test did not pass.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -79,7 +79,8 @@ pub fn run(
     settings: Settings,
     record: &mut Record,
 ) -> Result<(), Failure> {
-    let (options, commands) = (test.options(options), test.commands()?);
+    let (mut options, commands) = (test.options(options), test.commands()?);
+    adopt_draw_state(&mut options.front, commands.iter().map(|(_, command)| command));
     if commands.iter().any(|(_, command)| matches!(command, Command::ExpectLink(false))) {
         first_error(&compiler.check(&test.units, &options))?;
         return match first_error(&compiler.check_linked(&test.units, &options)) {
@@ -93,6 +94,20 @@ pub fn run(
         commands.iter().try_for_each(|(line, command)| context.execute(command).map_err(|why| why.at_line(*line)));
     *record = context.finish();
     outcome
+}
+
+/// Sets the draw state that code depends on: the size of the first patch drawn, and each clip plane ever enabled.
+fn adopt_draw_state<'c>(options: &mut FrontOptions, commands: impl Iterator<Item = &'c Command>) {
+    let mut patch_vertices = 3;
+    for command in commands {
+        match *command {
+            Command::PatchVertices(size) => patch_vertices = size,
+            Command::DrawRect { as_patch: true, .. } => _ = options.patch_vertices.get_or_insert(4),
+            Command::DrawArrays { topology: None, .. } => _ = options.patch_vertices.get_or_insert(patch_vertices),
+            Command::Switch(command::Capability::ClipDistance(plane), true) => options.clip_planes |= 1 << plane,
+            _ => {}
+        }
+    }
 }
 
 fn compile(compiler: &mut Compiler, test: &ShaderTest, options: &Options) -> Result<Program, Failure> {

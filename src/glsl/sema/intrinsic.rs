@@ -49,7 +49,9 @@ impl<'a> Analyzer<'a, '_> {
                     );
                 }
             }
-            (Intrinsic::Primitive, [stream]) => self.check_bounds(stream, 0..=i64::from(MAX_STREAMS) - 1, "a stream"),
+            (Intrinsic::EmitVertex | Intrinsic::EndPrimitive, [stream]) => {
+                self.check_bounds(stream, 0..=i64::from(MAX_STREAMS) - 1, "a stream")
+            }
             (Intrinsic::Subgroup(Exchange::Combine(..)), [_, size]) => {
                 if size.integer().is_some_and(|size| size.count_ones() != 1) && !size.is_specialized {
                     self.error(size.span, "the size of a cluster must be a power of two");
