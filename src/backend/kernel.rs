@@ -7,7 +7,7 @@ use super::intervals::{Load, intervals, peak, pressure};
 use super::mir::{Code, Op, REGISTER_BYTES, Simd};
 use super::payload::Payload;
 use super::select::Selection;
-use super::{check, coalesce, emit, flags, groups, report, schedule, spill};
+use super::{coalesce, emit, flags, groups, report, schedule, spill};
 use crate::artifact::{self, Kernel, PressurePeak};
 use crate::front::Stopwatch;
 use crate::isa::message::Direction;
@@ -97,7 +97,9 @@ impl Builder<'_> {
         let allocation = allocate(&code, &groups, simd, payload, target.hardware());
         self.lap("allocate");
         let allocation = allocation?;
-        debug_assert_eq!(check::check(&code, &allocation, simd), Ok(()));
+        if cfg!(debug_assertions) {
+            report::assert_allocated(&code, &allocation, simd);
+        }
         let emitted = emit::emit(&code, &allocation, simd, target, payload.is_packed());
         self.lap("emit");
         if cfg!(debug_assertions) {

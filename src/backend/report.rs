@@ -1,9 +1,10 @@
 //! Explains a kernel: where each instruction comes from, where pressure peaks, and any rule that it breaks.
 
 use super::allocate::Allocation;
+use super::check::{StaleRead, check};
 use super::emit::Emitted;
 use super::intervals::{intervals, pressure};
-use super::mir::{Class, Code, Origin, Simd};
+use super::mir::{Class, Code, Operand, Origin, REGISTER_BYTES, Simd};
 use crate::artifact::{DebugInfo, LiveValue, PressurePeak, SourceLine};
 use crate::isa::{self, Instruction, Target};
 use crate::source::{SourceMap, Span};
@@ -38,6 +39,19 @@ pub fn pressure_peak(code: &Code, simd: Simd, sources: &SourceMap) -> PressurePe
         line: line(code.insts[position as usize].span),
         live: live.map(describe).collect(),
     }
+}
+
+/// Panics, with the instructions that use its place, if a register may not hold its value when it is read.
+pub fn assert_allocated(code: &Code, allocation: &Allocation, simd: Simd) {
+    let Err(StaleRead { position, reg }) = check(code, allocation, simd) else { return };
+    let places = |reg| allocation.addresses[reg].map(|address| u32::from(address) / REGISTER_BYTES);
+    let is_near = |operand: &Operand| places(operand.reg).iter().any(|place| places(reg).contains(place));
+    let list = |operands: &[Operand]| Vec::from_iter(operands.iter().map(|it| (it.reg.index(), places(it.reg))));
+    let involved = code.insts.iter().enumerate().filter(|(_, inst)| {
+        inst.op.is_marker() || code.operands[inst.operands()].iter().any(is_near)
+    });
+    let lines = involved.map(|(at, inst)| format!("{at}: {:?} = {:?} {:?}\n", list(code.defs(inst)), inst.op, list(code.uses(inst))));
+    panic!("{simd:?}: {:?} {reg:?} is stale at {position}\n{}", code.info(reg), lines.collect::<String>());
 }
 
 /// Panics, with the code that leads up to the fault, if a kernel breaks one of the hardware's rules.
