@@ -12,6 +12,8 @@ use super::mir::{Class, Code, Op, Origin, Reg, Simd};
 struct Contents(Vec<(Reg, u8)>);
 
 const GARBAGE: (Reg, u8) = (Reg::NONE, 0);
+/// What the thread started with. Several inputs may be views of it.
+const PAYLOAD: (Reg, u8) = (Reg::NONE, 1);
 
 /// The contents that some lanes see, or `None` if no lane comes this way.
 type Lanes = Option<Contents>;
@@ -58,14 +60,7 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn sweep(&self, back_edges: &mut [Lanes]) -> Result<(), StaleRead> {
-        let mut start = Contents(vec![GARBAGE; 1024]);
-        let mut is_read = self.code.table(false);
-        self.code.insts.iter().flat_map(|inst| self.code.uses(inst)).for_each(|source| is_read[source.reg] = true);
-        for reg in
-            self.code.regs().filter(|&reg| is_read[reg] && matches!(self.code.info(reg).origin, Origin::Input(_)))
-        {
-            (0..self.simd.pieces()).for_each(|piece| start.0[self.dwords(reg, piece)].fill(self.name(reg, piece)));
-        }
+        let start = Contents(vec![PAYLOAD; 2048]);
         let (mut running, mut waiting, mut loops) = (Some(start), Vec::<Lanes>::new(), Vec::new());
         for (position, inst) in self.code.insts.iter().enumerate() {
             for piece in 0..self.simd.pieces() {
@@ -125,6 +120,9 @@ impl Checker<'_> {
     }
 
     fn name(&self, reg: Reg, piece: u8) -> (Reg, u8) {
+        if matches!(self.code.info(reg).origin, Origin::Input(_)) {
+            return PAYLOAD;
+        }
         (reg, if self.code.class(reg).is_per_piece() { piece } else { 0 })
     }
 

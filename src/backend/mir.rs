@@ -10,7 +10,7 @@ use std::ops::{Index, IndexMut, Range};
 
 use super::payload::Input;
 use crate::isa::message::{Direction, Message};
-use crate::isa::{Condition, Opcode, Region, Type};
+use crate::isa::{Condition, Format, Opcode, Region, Type};
 use crate::source::Span;
 
 /// Bytes in a general register.
@@ -487,11 +487,24 @@ impl Code {
             {
                 self.uses(&inst).iter().for_each(|source| is_used[source.reg] = true);
                 kept -= 1;
-                insts[kept] = inst;
+                insts[kept] = self.without_unused_result(inst, &is_used);
             }
         }
         insts.drain(..kept);
         self.insts = insts;
+    }
+
+    /// Of a word and a flag that one instruction computes, drops the one that nothing uses.
+    fn without_unused_result(&mut self, inst: Inst, is_used: &RegTable<bool>) -> Inst {
+        let (Op::Alu(opcode), &[word, flag]) = (inst.op, self.defs(&inst)) else { return inst };
+        if !is_used[flag.reg] && opcode != Opcode::Cmp && flag.reg != Reg::DEAD_PIXELS {
+            self.operands[inst.defs().start + 1] = word;
+            return Inst { condition: None, first_operand: inst.first_operand + 1, def_count: 1, ..inst };
+        }
+        if !is_used[word.reg] && opcode.format() != Format::Ternary {
+            self.operands[inst.defs().start] = Operand::NULL.typed(word.ty);
+        }
+        inst
     }
 }
 

@@ -4,7 +4,7 @@ use super::allocate::Allocation;
 use super::check::{StaleRead, check};
 use super::emit::Emitted;
 use super::intervals::{intervals, pressure};
-use super::mir::{Class, Code, Operand, Origin, REGISTER_BYTES, Simd};
+use super::mir::{Class, Code, Operand, Origin, REGISTER_BYTES, Reg, Simd};
 use crate::artifact::{DebugInfo, LiveValue, PressurePeak, SourceLine};
 use crate::isa::{self, Instruction, Target};
 use crate::source::{SourceMap, Span};
@@ -45,12 +45,20 @@ pub fn pressure_peak(code: &Code, simd: Simd, sources: &SourceMap) -> PressurePe
 pub fn assert_allocated(code: &Code, allocation: &Allocation, simd: Simd) {
     let Err(StaleRead { position, reg }) = check(code, allocation, simd) else { return };
     let places = |reg| allocation.addresses[reg].map(|address| u32::from(address) / REGISTER_BYTES);
-    let is_near = |operand: &Operand| places(operand.reg).iter().any(|place| places(reg).contains(place));
+    let is_near = |operand: &Operand| {
+        let mut pieces = places(operand.reg).into_iter().take(simd.pieces().into());
+        code.class(operand.reg) != Class::Flag
+            && operand.reg != Reg::NONE
+            && pieces.any(|place| places(reg).iter().any(|near| near.abs_diff(place) < 2))
+    };
     let list = |operands: &[Operand]| Vec::from_iter(operands.iter().map(|it| (it.reg.index(), places(it.reg))));
-    let involved = code.insts.iter().enumerate().filter(|(_, inst)| {
-        inst.op.is_marker() || code.operands[inst.operands()].iter().any(is_near)
-    });
-    let lines = involved.map(|(at, inst)| format!("{at}: {:?} = {:?} {:?}\n", list(code.defs(inst)), inst.op, list(code.uses(inst))));
+    let involved = code
+        .insts
+        .iter()
+        .enumerate()
+        .filter(|(_, inst)| inst.op.is_marker() || code.operands[inst.operands()].iter().any(is_near));
+    let lines = involved
+        .map(|(at, inst)| format!("{at}: {:?} = {:?} {:?}\n", list(code.defs(inst)), inst.op, list(code.uses(inst))));
     panic!("{simd:?}: {:?} {reg:?} is stale at {position}\n{}", code.info(reg), lines.collect::<String>());
 }
 

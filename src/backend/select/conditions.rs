@@ -6,7 +6,7 @@
 use super::Selector;
 use crate::backend::mir::{self, Class, Lanes, Operand, Reg};
 use crate::builtin::Op;
-use crate::isa::{Condition, Format, Opcode, Type};
+use crate::isa::{Condition, Opcode, Type};
 use crate::ssa::{Kind, Rank, Value};
 
 /// How far back an instruction may be and still set a flag in place of a comparison with zero.
@@ -260,10 +260,7 @@ impl Selector<'_, '_> {
         }
         let flag = self.code.new_operand(Class::Flag);
         let sources: smallvec::SmallVec<[Operand; 3]> = self.code.uses(&inst).into();
-        let keeps_result =
-            !is_sole_use || self.stage.layout.usage.uses(comparison.value) > 1 || opcode.format() == Format::Ternary;
-        let result = if keeps_result { location } else { Operand::NULL.typed(location.ty) };
-        self.code.insts[position] = self.code.attach(inst, &[result, flag], &sources);
+        self.code.insts[position] = self.code.attach(inst, &[location, flag], &sources);
         self.code.insts[position].condition = Some(test);
         Some(flag)
     }

@@ -111,6 +111,7 @@ impl<const TABLES: usize, const REGISTERS: usize> Form<TABLES, REGISTERS> {
 /// The compact form of a full instruction, if it has one.
 pub fn compact(opcode: Opcode, full: u128) -> Option<u64> {
     let short = match (opcode.format(), immediate_type(full)) {
+        _ if matches!(opcode, Opcode::Math(_)) => return None,
         (Format::Ternary, _) => TERNARY.compact(full)?,
         (Format::Unary | Format::Binary | Format::Sync, None) => REGISTERS.compact(full)?,
         (Format::Unary | Format::Binary, Some(ty)) => {
