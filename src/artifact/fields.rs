@@ -179,7 +179,7 @@ impl Ps {
 }
 
 impl PsExtra {
-    fn fields(self) -> [Field; 12] {
+    fn fields(self) -> [Field; 14] {
         let Self {
             kills_pixel,
             computed_depth_mode,
@@ -193,6 +193,8 @@ impl PsExtra {
             pulls_bary,
             has_uav,
             requires_source_depth_and_or_w_plane_coefficients,
+            requires_perspective_bary_plane_coefficients,
+            requires_non_perspective_bary_plane_coefficients,
         } = self;
         let computed_depth_mode = computed_depth_mode as u8;
         let input_coverage_mask_state = input_coverage_mask_state.map_or(0, |state| state as u8);
@@ -209,6 +211,8 @@ impl PsExtra {
             pulls_bary,
             has_uav,
             requires_source_depth_and_or_w_plane_coefficients,
+            requires_perspective_bary_plane_coefficients,
+            requires_non_perspective_bary_plane_coefficients,
         ]
     }
 }

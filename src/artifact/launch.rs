@@ -290,6 +290,10 @@ pub struct PsExtra {
     pub has_uav: bool,
     /// The payload holds the planes of depth and W.
     pub requires_source_depth_and_or_w_plane_coefficients: bool,
+    /// The payload holds the planes of the barycentrics over W.
+    pub requires_perspective_bary_plane_coefficients: bool,
+    /// The payload holds the planes of the linear barycentrics.
+    pub requires_non_perspective_bary_plane_coefficients: bool,
 }
 
 /// What a kernel promises about the depth that it writes.
@@ -425,7 +429,7 @@ pub struct ComputeLaunch {
     pub shared_local_memory_size: u32,
     /// `INTERFACE_DESCRIPTOR_DATA`.
     pub barrier_enable: bool,
-    /// `INTERFACE_DESCRIPTOR_DATA`: registers of data for all threads, which are the push ranges.
+    /// `INTERFACE_DESCRIPTOR_DATA`: 32-byte units of data for all threads, which are the push ranges.
     pub cross_thread_constant_data_read_length: u8,
     /// `INTERFACE_DESCRIPTOR_DATA`: registers in each thread's own block.
     pub constant_urb_entry_read_length: u8,
@@ -437,8 +441,7 @@ pub struct ComputeLaunch {
     pub per_thread_data: PerThreadData,
 }
 
-/// The two ways to give constants to compute threads. In memory both hold the cross-thread data,
-/// then each thread's block.
+/// The ways to give constants to compute threads. Memory holds the cross-thread data, then each thread's block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ConstantDelivery {
@@ -447,6 +450,9 @@ pub enum ConstantDelivery {
     Curbe,
     /// The walker's indirect data: the thread's block starts at r1, and the cross-thread data follows.
     IndirectData,
+    /// `COMPUTE_WALKER`, the only way from dg2 on. There are no threads' blocks. The walker makes the local ids,
+    /// from r1, and at most 32 bytes of cross-thread data follow them as its inline parameter.
+    Inline,
 }
 
 /// The contents of a compute thread's own block, in this order.

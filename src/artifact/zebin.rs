@@ -57,6 +57,8 @@ impl Program {
         let info = describe(self.target, shader, launch, kernel, &arguments);
         let core_family: u32 = match self.target {
             Target::Tgl => 18,
+            Target::Dg2 => 0x0c07,
+            Target::Bmg => 0x0c09,
         };
         let header = [NOTE_OWNER.len() as u32, 4, NOTE_CORE_FAMILY].map(u32::to_le_bytes);
         let note = [header.as_flattened(), NOTE_OWNER, &core_family.to_le_bytes()].concat();

@@ -52,6 +52,31 @@ const FAMILIES: &[Family] = &[
         products: "DG1: Iris Xe MAX, Server GPU",
         device_ids: &[0x4905, 0x4906, 0x4907, 0x4908, 0x4909],
     },
+    Family {
+        target: Target::Dg2,
+        names: &["dg2", "acm", "alchemist", "xehpg"],
+        products: "Alchemist: Arc A-series, Flex",
+        device_ids: &[
+            0x5690, 0x5691, 0x5692, 0x5693, 0x5694, 0x5695, 0x5696, 0x5697, 0x56a0, 0x56a1, 0x56a2, 0x56a3, 0x56a4,
+            0x56a5, 0x56a6, 0x56b0, 0x56b1, 0x56b2, 0x56b3, 0x56ba, 0x56bb, 0x56bc, 0x56bd, 0x56be, 0x56bf, 0x56c0,
+            0x56c1, 0x56c2,
+        ],
+    },
+    Family {
+        target: Target::Bmg,
+        names: &["bmg", "battlemage", "xe2"],
+        products: "Battlemage: Arc B-series",
+        device_ids: &[
+            0xe202, 0xe209, 0xe20b, 0xe20c, 0xe20d, 0xe210, 0xe211, 0xe212, 0xe215, 0xe216, 0xe220, 0xe221, 0xe222,
+            0xe223,
+        ],
+    },
+    Family {
+        target: Target::Bmg,
+        names: &["lnl", "lunarlake"],
+        products: "Lunar Lake: Core Ultra 200V",
+        device_ids: &[0x6420, 0x64a0, 0x64b0],
+    },
 ];
 
 /// The target for a code name in any spelling, or for a PCI id such as `0x9a49` or `8086:9a49`.

@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, BitOrAssign, Range};
 
-use super::{Instruction, Opcode, Operand, Options, Place, Register, Target, set_bits};
+use super::{Instruction, Operand, Place, Register, Target, set_bits};
 
 /// Consecutive general registers, perhaps none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,6 +73,16 @@ impl ArchSet {
     /// Whether the two share a register.
     pub const fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+
+    /// One of the registers that the two share, if they share any.
+    pub fn shared_with(self, other: Self) -> Option<Register> {
+        Some(match set_bits(self.0 & other.0).next()? as u8 {
+            byte @ 0..16 => Register::Flag(byte / 4),
+            index @ 16..20 => Register::Accumulator(index - 16),
+            20 => Register::Address,
+            _ => Register::State,
+        })
     }
 
     /// A small number for each member, to index tables with.
@@ -151,10 +161,10 @@ impl Instruction {
             let bytes = u32::from(self.exec_size) * self.dst.ty.bytes();
             ArchSet::accumulators(0..bytes.div_ceil(target.grf_bytes()))
         };
-        if matches!(self.opcode, Opcode::Mac | Opcode::Mach) {
+        if self.opcode.accumulates() {
             footprint.arch_reads |= implicit();
         }
-        if self.options.contains(Options::ACCUMULATOR_WRITE) {
+        if self.writes_accumulator(target) {
             footprint.arch_writes |= implicit();
         }
     }
@@ -186,7 +196,7 @@ impl Instruction {
             Some(predicate) if predicate.group.is_vertical() => {
                 self.flag_bytes(self.flag.half(), 1) | self.flag_bytes(self.flag.half() + 2, 1)
             }
-            Some(predicate) => self.flag_bytes(self.flag.0, predicate.group.width()),
+            Some(predicate) => self.flag_bytes(self.flag.0, predicate.group.width(self.exec_size)),
         }
     }
 

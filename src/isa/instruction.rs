@@ -28,7 +28,7 @@ impl Flag {
 }
 
 /// Which flag bits decide for a lane.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, FromRepr, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 #[repr(u8)]
 pub enum PredicateGroup {
@@ -59,12 +59,16 @@ pub enum PredicateGroup {
     Any32H,
     /// All of the 32.
     All32H,
+    /// Any of the instruction's lanes. Xe2 has this and the next in place of those above.
+    Any,
+    /// All of the instruction's lanes.
+    All,
 }
 
 impl PredicateGroup {
-    /// The number of neighbouring bits that are combined.
-    pub const fn width(self) -> u32 {
-        1 << (self as u32 / 2).saturating_sub(1)
+    /// The number of neighbouring bits that an instruction of so many lanes combines.
+    pub const fn width(self, exec_size: u8) -> u32 {
+        if matches!(self, Self::Any | Self::All) { exec_size as u32 } else { 1 << (self as u32 / 2).saturating_sub(1) }
     }
 
     /// Whether all of the combined bits must be set, rather than any.
@@ -133,6 +137,8 @@ bitflags! {
         const ATOMIC = 1 << 3;
         /// The instruction keeps its 16-byte form, so that a loader can patch it.
         const NO_COMPACT = 1 << 4;
+        /// The extended descriptor in `a0` is only a surface state's offset. The send holds the second length.
+        const SURFACE_STATE = 1 << 5;
     }
 }
 
@@ -170,6 +176,15 @@ pub enum SharedFunction {
     /// Data cache port 1.
     #[strum(serialize = "dc1")]
     DataCache1 = 12,
+    /// The load-store cache, for images.
+    #[strum(serialize = "tgm")]
+    Typed = 13,
+    /// The load-store cache, for shared local memory.
+    #[strum(serialize = "slm")]
+    Shared = 14,
+    /// The load-store cache, for buffers and scratch.
+    #[strum(serialize = "ugm")]
+    Untyped = 15,
 }
 
 /// The fields of a `send`.
@@ -261,7 +276,7 @@ impl Instruction {
     ///
     /// Regions are rewritten to equivalent ones that the instruction can hold: a scalar
     /// destination gets stride 1, the sources of a single lane become scalars, and rows are eight
-    /// wide where they can be, as the compaction tables favour.
+    /// wide where they can be, as Xe-LP's compaction tables favour. See [`Instruction::regions_for`].
     pub fn new(opcode: Opcode, exec_size: u8, dst: Operand, sources: &[Operand]) -> Self {
         debug_assert_eq!(sources.len(), opcode.source_count(), "{opcode:?}");
         let dst = dst.strided(dst.region.stride(exec_size).unwrap_or(1).max(1));
@@ -276,6 +291,18 @@ impl Instruction {
             });
         }
         instruction
+    }
+
+    /// The instruction with the equivalent regions that a target's compaction tables favour.
+    pub fn regions_for(mut self, target: Target) -> Self {
+        if target.hardware().aligned_regions && self.opcode.is_arithmetic() {
+            let is_ternary = self.opcode.format() == Format::Ternary;
+            for source in &mut self.src[..self.opcode.source_count()] {
+                let stride = source.region.stride(self.exec_size).filter(|&stride| stride < 2 || !is_ternary);
+                source.region = stride.map_or(source.region, Region::strided);
+            }
+        }
+        self
     }
 
     /// `mov`.
@@ -368,8 +395,8 @@ impl Instruction {
     }
 
     /// What a send asks for, if its descriptor is a known one.
-    pub fn message(&self) -> Option<Message> {
-        Message::decode(self.send_fields()?.descriptor)
+    pub fn message(&self, target: Target) -> Option<Message> {
+        Message::decode(target, self.send_fields()?.descriptor)
     }
 
     /// A branch's targets.
@@ -409,8 +436,18 @@ impl Instruction {
         match self.opcode {
             Opcode::Sync(_) | Opcode::Nop | Opcode::Halt | Opcode::Illegal => None,
             _ if self.is_out_of_order(target) => None,
-            _ => Some(Pipe::Implied),
+            _ if !target.hardware().has_split_pipes() => Some(Pipe::Implied),
+            Opcode::Math(_) => Some(Pipe::Math),
+            _ if matches!(self.dst.ty, Type::DF) => Some(Pipe::Long),
+            _ if self.dst.ty.is_float() => Some(Pipe::Float),
+            _ => Some(Pipe::Int),
         }
+    }
+
+    /// Whether the instruction writes the accumulator without naming it.
+    pub fn writes_accumulator(&self, target: Target) -> bool {
+        let must = matches!(self.opcode, Opcode::Mach | Opcode::Macl | Opcode::Addc | Opcode::Subb);
+        self.options.contains(Options::ACCUMULATOR_WRITE) || (must && !target.hardware().accumulator_write_control)
     }
 
     /// Whether an arithmetic instruction takes two passes, of which the first writes before the second reads.

@@ -25,7 +25,7 @@ pub use opcode::{Format, MathFunction, Opcode, SyncFunction};
 pub use operand::{Bits, Operand, Place, Region, Register, Type};
 pub use scoreboard::{Distance, Pipe, Swsb, Token, TokenUse, TokenWaits};
 pub use statistics::{Statistics, instruction_cycles, loop_weights};
-pub use target::{Hardware, Target};
+pub use target::{GraphicsModel, Hardware, Target, ThreadModel, Workarounds};
 pub use text::{Listing, ParseError, parse};
 pub use validate::{Analysis, InFlight, Rule, Violation, analyze, validate, with_inferred_descriptors};
 

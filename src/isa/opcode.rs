@@ -84,6 +84,8 @@ macro_rules! opcodes {
             Math(MathFunction),
             /// A wait.
             Sync(SyncFunction),
+            /// Any bitwise function: each bit is bit `src0 + 2 * src1 + 4 * src2` of this truth table.
+            Bfn(u8),
         }
 
         impl Opcode {
@@ -93,6 +95,7 @@ macro_rules! opcodes {
                     $(Self::$name => $mnemonic,)*
                     Self::Math(_) => "math",
                     Self::Sync(_) => "sync",
+                    Self::Bfn(_) => "bfn",
                 }
             }
 
@@ -103,6 +106,7 @@ macro_rules! opcodes {
                     Self::Math(function) if function.is_division() => Format::Binary,
                     Self::Math(_) => Format::Unary,
                     Self::Sync(_) => Format::Sync,
+                    Self::Bfn(_) => Format::Ternary,
                 }
             }
 
@@ -112,25 +116,28 @@ macro_rules! opcodes {
                     $(Self::$name => $code,)*
                     Self::Math(_) => MATH_CODE,
                     Self::Sync(_) => SYNC_CODE,
+                    Self::Bfn(_) => BFN_CODE,
                 }
             }
 
-            /// The opcode with that number; `function` counts only for `math` and `sync`.
+            /// The opcode with that number; `function` counts only for `math`, `sync` and `bfn`.
             pub fn from_code(code: u8, function: u8) -> Option<Self> {
                 match code {
                     $($code => Some(Self::$name),)*
                     MATH_CODE => MathFunction::from_repr(function).map(Self::Math),
                     SYNC_CODE => SyncFunction::from_repr(function).map(Self::Sync),
+                    BFN_CODE => Some(Self::Bfn(function)),
                     _ => None,
                 }
             }
 
-            /// The opcode with that name; `function` counts only for `math` and `sync`.
+            /// The opcode with that name; `function` counts only for `math`, `sync` and `bfn`.
             pub fn from_mnemonic(mnemonic: &str, function: &str) -> Option<Self> {
                 match mnemonic {
                     $($mnemonic => Some(Self::$name),)*
                     "math" => function.parse().ok().map(Self::Math),
                     "sync" => function.parse().ok().map(Self::Sync),
+                    "bfn" => u8::from_str_radix(function.strip_prefix("0x")?, 16).ok().map(Self::Bfn),
                     _ => None,
                 }
             }
@@ -140,6 +147,7 @@ macro_rules! opcodes {
 
 const SYNC_CODE: u8 = 1;
 const MATH_CODE: u8 = 56;
+const BFN_CODE: u8 = 107;
 
 opcodes! {
     /// Faults; zeroed memory decodes as this.
@@ -232,6 +240,10 @@ opcodes! {
     Addc "addc" 78 Binary;
     /// Difference, with the borrow in the accumulator.
     Subb "subb" 79 Binary;
+    /// The integer sum of three sources.
+    Add3 "add3" 82 Ternary;
+    /// The low half of a 32-bit product, begun by a `mul` into the accumulator.
+    Macl "macl" 83 Binary;
     /// src0 + the dot product of the bytes of src1 and src2.
     Dp4a "dp4a" 88 Ternary;
     /// src0 + src1 * src2.
@@ -262,6 +274,11 @@ impl Opcode {
     /// Whether this computes a destination from regions: not a message, branch or wait.
     pub const fn is_arithmetic(self) -> bool {
         matches!(self.format(), Format::Unary | Format::Binary | Format::Ternary)
+    }
+
+    /// Whether this reads the accumulator without naming it.
+    pub const fn accumulates(self) -> bool {
+        matches!(self, Self::Mac | Self::Mach | Self::Macl)
     }
 
     /// Whether the negate modifier means bitwise NOT.

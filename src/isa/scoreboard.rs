@@ -1,12 +1,39 @@
 //! Software scoreboard annotations, which stand in for hazard detection in the hardware.
 
-use super::{Instruction, Opcode, SyncFunction};
+use std::ops::Range;
+
+use super::{Instruction, Opcode, SyncFunction, Target};
 
 /// An in-order pipe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pipe {
     /// The pipe that the instruction's own sources imply; on a target with one pipe, that one.
     Implied,
+    /// Results that are 16- or 32-bit floats.
+    Float,
+    /// Integer results, and branches.
+    Int,
+    /// Results that are 64-bit floats.
+    Long,
+    /// `math`, where that runs in order.
+    Math,
+    /// In a distance: each pipe, counted by itself.
+    All,
+}
+
+impl Pipe {
+    /// The most in-order pipes that a target has.
+    pub const CAPACITY: usize = 4;
+
+    /// The place among [`Hardware::pipe_depths`](super::Hardware::pipe_depths) of a pipe that instructions run in.
+    pub const fn index(self) -> usize {
+        match self {
+            Self::Implied | Self::Float | Self::All => 0,
+            Self::Int => 1,
+            Self::Long => 2,
+            Self::Math => 3,
+        }
+    }
 }
 
 /// A wait for an earlier in-order instruction, and so for all before it.
@@ -40,8 +67,9 @@ pub struct Token {
 
 /// An instruction's annotation.
 ///
-/// Beside a distance, an out-of-order instruction can only set a token, and any other instruction
-/// can only wait for a token's destination.
+/// A distance and a token fit together only in a few ways. An out-of-order instruction sets the token, and any
+/// other waits for its destination; the distance is in the implied pipe, or for a send in all of several pipes.
+/// Xe2 adds a send that waits in the float or integer pipe, a wait for sources, and a destination with all pipes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Swsb {
     /// The in-order instruction to wait for.
@@ -80,6 +108,29 @@ pub struct TokenWaits {
 }
 
 impl Instruction {
+    /// The pipe that [`Pipe::Implied`] stands for in this instruction's annotation. With several pipes, a send has none.
+    pub fn implied_pipe(&self, target: Target) -> Option<Pipe> {
+        let types = || self.sources().iter().map(|source| source.ty);
+        match self.opcode {
+            _ if !target.hardware().has_split_pipes() => Some(Pipe::Implied),
+            Opcode::Send | Opcode::Sendc => None,
+            _ if types().any(|ty| ty.bytes() == 8) => Some(Pipe::Long),
+            _ if types().any(|ty| !ty.is_float()) => Some(Pipe::Int),
+            _ => Some(Pipe::Float),
+        }
+    }
+
+    /// The indices of the pipes in which the instruction waits, and its distance in each.
+    pub fn awaited_pipes(&self, target: Target) -> (Range<usize>, u8) {
+        let Some(Distance { pipe, count }) = self.swsb.distance else { return (0..0, 0) };
+        let pipes = match if pipe == Pipe::Implied { self.implied_pipe(target) } else { Some(pipe) } {
+            Some(Pipe::All) => 0..target.hardware().pipe_depths.len(),
+            Some(pipe) => pipe.index()..pipe.index() + 1,
+            None => 0..0,
+        };
+        (pipes, count)
+    }
+
     /// The tokens that the instruction waits for, by its annotation or as a `sync`.
     pub fn token_waits(&self) -> TokenWaits {
         let listed = || self.src[0].immediate_bits().map_or(u32::MAX, |tokens| tokens as u32);

@@ -1,7 +1,7 @@
 //! A cycle model of one thread. Its figures come from compilers' heuristics, not from measurement.
 
 use super::message::{Message, Surface};
-use super::{ArchSet, Footprint, Format, Instruction, Opcode, Place, Region, SharedFunction, Target, set_bits};
+use super::{ArchSet, Footprint, Format, Instruction, Opcode, Pipe, Place, Region, SharedFunction, Target, set_bits};
 
 /// A target's costs, in cycles.
 #[derive(Debug)]
@@ -32,6 +32,10 @@ pub struct Timing {
     pub memory_latency: u32,
     /// Delivering each register of an answer.
     pub result_register_latency: u32,
+    /// Neighbouring registers that share one of the two banks.
+    pub bank_registers: u16,
+    /// The distance between runs of registers that share a bank and a bundle.
+    pub bundle_period: u16,
 }
 
 impl Timing {
@@ -49,7 +53,10 @@ impl Timing {
         shared_memory_latency: 40,
         memory_latency: 150,
         result_register_latency: 2,
+        bank_registers: 1,
+        bundle_period: 16,
     };
+    pub(super) const XE_HPG: Self = Self { bank_registers: 2, bundle_period: 64, ..Self::XE };
 }
 
 /// What an instruction costs.
@@ -67,9 +74,10 @@ impl Instruction {
         let timing = &target.hardware().timing;
         if let Some(send) = self.send_fields() {
             let lengths = send.descriptor.lengths();
-            let answer = match (send.descriptor.unit, self.message()) {
+            let answer = match (send.descriptor.unit, self.message(target)) {
                 (SharedFunction::Sampler, _) => timing.sampler_latency,
                 (_, Some(Message::Data(data))) if data.surface == Surface::SHARED => timing.shared_memory_latency,
+                (SharedFunction::Shared, _) => timing.shared_memory_latency,
                 _ => timing.memory_latency,
             };
             return Cost {
@@ -113,9 +121,9 @@ impl Instruction {
 pub struct Clock {
     target: Target,
     now: u64,
-    /// When each of the latest in-order instructions finishes, as a ring.
-    finishes: [u64; 8],
-    issued: usize,
+    /// When each of a pipe's latest instructions finishes, as a ring.
+    finishes: [[u64; 8]; Pipe::CAPACITY],
+    issued: [usize; Pipe::CAPACITY],
     sources_read: [u64; 32],
     completed: [u64; 32],
     arch_ready: [u64; ArchSet::CAPACITY],
@@ -125,7 +133,8 @@ impl Clock {
     /// The clock of a thread that has just started.
     pub const fn new(target: Target) -> Self {
         let (tokens, arch_ready) = ([0; 32], [0; ArchSet::CAPACITY]);
-        Self { target, now: 0, finishes: [0; 8], issued: 0, sources_read: tokens, completed: tokens, arch_ready }
+        let (finishes, issued) = ([[0; 8]; Pipe::CAPACITY], [0; Pipe::CAPACITY]);
+        Self { target, now: 0, finishes, issued, sources_read: tokens, completed: tokens, arch_ready }
     }
 
     /// Cycles so far.
@@ -136,13 +145,13 @@ impl Clock {
     /// Moves on to the end of an instruction's issue.
     pub fn issue(&mut self, instruction: &Instruction, footprint: &Footprint, cost: Cost) {
         let waits = instruction.token_waits();
-        let in_order = instruction.swsb.distance.map(|distance| self.issued.wrapping_sub(distance.count.into()));
-        let start = (in_order.map(|index| self.finishes[index % 8]).into_iter())
+        let (pipes, distance) = instruction.awaited_pipes(self.target);
+        let start = (pipes.map(|pipe| self.finishes[pipe][self.issued[pipe].wrapping_sub(distance.into()) % 8]))
             .chain(set_bits(waits.sources).map(|id| self.sources_read[id]))
             .chain(set_bits(waits.destinations).map(|id| self.completed[id]))
             .chain(footprint.arch_reads.indices().map(|index| self.arch_ready[index]))
             .fold(self.now, u64::max);
-        self.now = start + u64::from(cost.issue + bank_conflict_cycles(instruction, footprint));
+        self.now = start + u64::from(cost.issue + bank_conflict_cycles(self.target, instruction, footprint));
 
         let finish = self.now + u64::from(cost.latency);
         footprint.arch_writes.indices().for_each(|index| self.arch_ready[index] = finish);
@@ -151,22 +160,24 @@ impl Clock {
             self.sources_read[usize::from(id) % 32] = read;
             self.completed[usize::from(id) % 32] = if footprint.writes.is_empty() { read } else { finish };
         }
-        if instruction.pipe(self.target).is_some() {
-            self.finishes[self.issued % 8] = finish;
-            self.issued += 1;
+        if let Some(pipe) = instruction.pipe(self.target).map(Pipe::index) {
+            self.finishes[pipe][self.issued[pipe] % 8] = finish;
+            self.issued[pipe] += 1;
         }
     }
 }
 
 /// A three-source instruction takes a cycle more for each register if its sources are all in one
 /// of the two banks, or if two of them are in one bundle of a bank.
-fn bank_conflict_cycles(instruction: &Instruction, footprint: &Footprint) -> u32 {
+fn bank_conflict_cycles(target: Target, instruction: &Instruction, footprint: &Footprint) -> u32 {
     if instruction.opcode.format() != Format::Ternary || footprint.reads.iter().any(|range| range.is_empty()) {
         return 0;
     }
     let [a, b, c] = footprint.reads.map(|range| range.start);
-    let share = |period: u16, x: u16, y: u16| x != y && x % period == y % period;
+    let Timing { bank_registers, bundle_period, .. } = target.hardware().timing;
+    let share = |period: u16, x: u16, y: u16| x != y && x % period / bank_registers == y % period / bank_registers;
     let pairs = [(a, b), (b, c), (a, c)];
-    let conflict = pairs.iter().all(|&(x, y)| share(2, x, y)) || pairs.iter().any(|&(x, y)| share(16, x, y));
+    let conflict = pairs.iter().all(|&(x, y)| share(2 * bank_registers, x, y))
+        || pairs.iter().any(|&(x, y)| share(bundle_period, x, y));
     if conflict { footprint.writes.indices().len() as u32 } else { 0 }
 }

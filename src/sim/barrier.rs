@@ -4,6 +4,44 @@ use std::mem;
 
 use super::eu::{Request, Stop};
 use super::{Config, Dword, Fault};
+use crate::isa::{Target, ThreadModel};
+
+/// The barrier's id, where `r0.2` holds one.
+const BARRIER_ID: u32 = 0x0b << 24;
+/// In the message of a patch's thread: its count of threads is valid.
+const COUNT_ENABLE: u32 = 1 << 15;
+
+/// So many threads that share a barrier.
+#[derive(Clone, Copy)]
+pub(super) enum Team {
+    WorkGroup(u32),
+    Patch(u32),
+}
+
+impl Team {
+    fn size(self) -> u32 {
+        let (Self::WorkGroup(size) | Self::Patch(size)) = self;
+        size
+    }
+
+    /// A thread's `r0.2`. Bits that mean nothing to it are not all zero, so a kernel that keeps them is caught.
+    pub fn identity(self, target: Target, index: u32) -> u32 {
+        match (target.hardware().threads, self) {
+            (ThreadModel::Spawner, Self::WorkGroup(_)) => BARRIER_ID | 0x8000_0050,
+            (ThreadModel::Spawner, Self::Patch(_)) => BARRIER_ID | index << 16,
+            (ThreadModel::Walker { .. }, _) => self.size() << 24 | 0x0050_0000 | index,
+        }
+    }
+
+    /// What dword 2 of each thread's message must be.
+    fn key(self, target: Target) -> u32 {
+        match (target.hardware().threads, self) {
+            (ThreadModel::Spawner, Self::WorkGroup(_)) => BARRIER_ID,
+            (ThreadModel::Spawner, Self::Patch(size)) => BARRIER_ID | COUNT_ENABLE | size << 8,
+            (ThreadModel::Walker { barrier_bits }, _) => (self.size() * 0x0101_0000) | barrier_bits,
+        }
+    }
+}
 
 /// Runs threads that can wait for each other.
 pub(super) struct Barrier {
@@ -22,10 +60,9 @@ pub(super) struct Seat {
 }
 
 impl Barrier {
-    /// A barrier for `threads`, whose messages must have `key` in dword 2.
-    pub fn new(threads: usize, key: u32, config: &Config) -> Self {
+    pub fn new(target: Target, team: Team, config: &Config) -> Self {
         let shuffle = config.hostile.then(|| fastrand::Rng::with_seed(config.seed));
-        Self { seats: vec![Seat { key, arrived: false }; threads], shuffle }
+        Self { seats: vec![Seat { key: team.key(target), arrived: false }; team.size() as usize], shuffle }
     }
 
     /// Runs each thread alone as far as the next barrier, which shows up one that is missing.

@@ -2,20 +2,16 @@
 
 use std::mem;
 
-use super::barrier::{Barrier, Seat};
+use super::barrier::{Barrier, Seat, Team};
 use super::data_port::{DataPort, LocalMemory};
 use super::eu::{self, Masks, Request, SharedFunctions, Stop, Thread};
 use super::{Bindings, BoundShader, Config, Dword, Fault, Memory, Profile, sampler};
-use crate::artifact::{ComputeLaunch, ConstantDelivery, Launch};
-use crate::isa::Target;
+use crate::artifact::{ComputeLaunch, ConstantDelivery, Launch, PUSH_UNIT};
 use crate::isa::message::Message;
+use crate::isa::{Target, ThreadModel};
 
-/// Dwords in a register.
-const REGISTER: usize = 8;
-/// The bits of `r0.2` that name the group's barrier.
-const BARRIER_ID_MASK: u32 = 0x7f00_0000;
-/// `r0.2`. Its other bits are not zero, so a barrier message that copies them is caught.
-const BARRIER_DWORD: u32 = 0x8b00_0050;
+/// Dwords in a unit of the constants' read lengths.
+const UNIT: usize = PUSH_UNIT as usize / 4;
 
 /// Runs a grid of work groups.
 ///
@@ -33,15 +29,24 @@ pub fn dispatch(
         return Err(Fault::new("a dispatch needs a compute shader with one kernel"));
     };
     let thread_count = launch.number_of_threads_in_gpgpu_thread_group;
-    if !(1..=target.hardware().max_group_threads).contains(&thread_count) || !matches!(kernel.simd, 8 | 16 | 32) {
+    if !(1..=target.hardware().max_group_threads).contains(&thread_count)
+        || !matches!(kernel.simd, 8 | 16 | 32)
+        || u32::from(kernel.simd) < target.native_width()
+    {
         return Err(Fault::new(format!("a GPU cannot run a work group of {thread_count} SIMD{} threads", kernel.simd)));
+    }
+    if (launch.constant_delivery == ConstantDelivery::Inline) == (target.hardware().threads == ThreadModel::Spawner) {
+        return Err(Fault::new(format!("{target} does not deliver constants in the way that the launch state asks")));
     }
     let program = eu::Program::decode(target, &kernel.code, config)?;
     let member = |index: u32| Member {
         thread: Thread::new(&program, &Config { seed: config.seed.wrapping_add(index.into()), ..*config }),
         port: DataPort::new(shader.per_thread_scratch_space),
     };
+    let team = Team::WorkGroup(thread_count);
     let mut group = Group {
+        target,
+        team,
         launch,
         bindings,
         simd: kernel.simd.into(),
@@ -49,7 +54,7 @@ pub fn dispatch(
         shared: LocalMemory::new(launch.shared_local_memory_size),
         checks_fences: config.hostile && thread_count > 1,
     };
-    let mut barrier = Barrier::new(thread_count as usize, BARRIER_DWORD & BARRIER_ID_MASK, config);
+    let mut barrier = Barrier::new(target, team, config);
     let [across, down, deep] = groups;
     for id in (0..deep).flat_map(|z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z]))) {
         group.start(id)?;
@@ -71,6 +76,8 @@ struct Member<'a> {
 }
 
 struct Group<'a> {
+    target: Target,
+    team: Team,
     launch: &'a ComputeLaunch,
     bindings: &'a Bindings,
     simd: u32,
@@ -81,30 +88,31 @@ struct Group<'a> {
 
 impl Group<'_> {
     fn start(&mut self, [x, y, z]: [u32; 3]) -> Result<(), Fault> {
-        let launch = self.launch;
-        let common_length = usize::from(launch.cross_thread_constant_data_read_length) * REGISTER;
-        let own_length = usize::from(launch.constant_urb_entry_read_length) * REGISTER;
-        let constants = &self.bindings.push_constants;
-        if constants.len() < common_length + self.members.len() * own_length
-            || common_length + own_length > 127 * REGISTER
-        {
-            return Err(Fault::new("the constants' read lengths exceed the data or the registers"));
+        let (launch, register) = (self.launch, self.target.native_width() as usize);
+        let is_inline = launch.constant_delivery == ConstantDelivery::Inline;
+        let common_length = usize::from(launch.cross_thread_constant_data_read_length) * UNIT;
+        let own_length = usize::from(launch.constant_urb_entry_read_length) * UNIT;
+        let (constants, room) = (&self.bindings.push_constants, if is_inline { UNIT } else { 127 * UNIT });
+        if constants.len() < common_length + self.members.len() * own_length || common_length + own_length > room {
+            return Err(Fault::new("the constants' read lengths exceed the data, or the room for it"));
         }
         self.shared.clear();
         let last = self.members.len() - 1;
         for (index, Member { thread, port }) in self.members.iter_mut().enumerate() {
             let lanes = Masks::of(self.simd).dispatch;
             thread.start(Masks::exactly(if index == last { lanes & launch.right_execution_mask } else { lanes }));
-            thread.set_all(0, &[0, x, BARRIER_DWORD, sampler::STATE_POINTER, 0, 0, y, z].map(Dword::new));
+            let identity = self.team.identity(self.target, index as u32);
+            thread.set_all(0, &[0, x, identity, sampler::STATE_POINTER, 0, 0, y, z].map(Dword::new));
             port.start_thread(thread);
             let (common, own) =
                 (&constants[..common_length], &constants[common_length + index * own_length..][..own_length]);
             let (first, second) = match launch.constant_delivery {
                 ConstantDelivery::Curbe => (common, own),
                 ConstantDelivery::IndirectData => (own, common),
+                ConstantDelivery::Inline => (&local_ids(launch, self.simd, index as u32, register)[..], common),
             };
             thread.set_all(1, first);
-            thread.set_all(1 + first.len() / REGISTER, second);
+            thread.set_all(1 + first.len() / register, second);
         }
         Ok(())
     }
@@ -114,6 +122,7 @@ impl Group<'_> {
         port.shared = mem::take(&mut self.shared);
         let stop = thread.run(&mut Units {
             memory,
+            identity: self.team.identity(self.target, index as u32),
             launch: self.launch,
             bindings: self.bindings,
             port,
@@ -125,9 +134,23 @@ impl Group<'_> {
     }
 }
 
+/// A thread's local ids: 16 bits a lane, with each axis padded to whole registers of so many dwords.
+pub(super) fn local_ids(launch: &ComputeLaunch, simd: u32, thread: u32, register: usize) -> Vec<Dword> {
+    let ([width, height, _], mut ids) = (launch.local_size.map(|side| side.max(1)), Vec::new());
+    for axis in 0..usize::from(launch.per_thread_data.local_id_axes.min(3)) {
+        let id = |index: u32| [index % width, index / width % height, index / width / height][axis];
+        let pairs = (thread * simd..(thread + 1) * simd).step_by(2);
+        ids.extend(pairs.map(|index| Dword::new(id(index) | id(index + 1) << 16)));
+        ids.resize(ids.len().next_multiple_of(register), Dword::POISON);
+    }
+    ids
+}
+
 /// Everything that a compute thread can send to.
 struct Units<'a> {
     memory: &'a mut Memory,
+    /// `r0.2`.
+    identity: u32,
     launch: &'a ComputeLaunch,
     bindings: &'a Bindings,
     port: &'a mut DataPort,
@@ -138,13 +161,14 @@ struct Units<'a> {
 impl SharedFunctions for Units<'_> {
     fn send(&mut self, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault> {
         if request.ends_thread != (request.message == Message::EndCompute) {
-            return Err(Fault::new("a compute thread must end with a message to the spawner, or a GPU hangs"));
+            return Err(Fault::new("a compute thread must end with the message for that, or a GPU hangs"));
         }
         match request.message {
             Message::Sampler(message) => sampler::execute(self.memory, self.bindings, message, request, result),
             Message::Data(message) => self.port.send(self.memory, self.bindings, message, request, result),
+            Message::Lsc(message) => self.port.send_to_cache(self.memory, self.bindings, message, request, result),
             Message::Barrier => self.arrive(request),
-            Message::EndCompute if request.payload.get(2) == Some(&Dword::new(BARRIER_DWORD)) => Ok(()),
+            Message::EndCompute if request.payload.get(2) == Some(&Dword::new(self.identity)) => Ok(()),
             Message::EndCompute => {
                 Err(Fault::new("the payload is not a copy of r0, so a GPU would not free the thread"))
             }

@@ -1,7 +1,8 @@
 //! A loader: it turns what a shader reports into tables and constants, by copying and nothing else.
 
+use super::compute::local_ids;
 use super::{Bindings, Dword, Format, Memory, SamplerState, Surface};
-use crate::artifact::{Binding, Buffer, ComputeLaunch, Launch, OpaqueElement, PUSH_UNIT, Shader};
+use crate::artifact::{Binding, Buffer, ComputeLaunch, ConstantDelivery, Launch, OpaqueElement, PUSH_UNIT, Shader};
 
 /// The objects that an application has bound.
 pub trait Objects {
@@ -34,7 +35,9 @@ pub fn bind(memory: &Memory, shader: &Shader, objects: &impl Objects) -> Binding
         let read = |offset| buffer.buffer_address(offset, 4).map_or(Dword::POISON, |at| memory.read_dword(at));
         push_constants.extend(offsets.map(read));
     }
-    if let (Launch::Compute(launch), Some(kernel)) = (&shader.launch, shader.kernels.first()) {
+    if let (Launch::Compute(launch), Some(kernel)) = (&shader.launch, shader.kernels.first())
+        && launch.constant_delivery != ConstantDelivery::Inline
+    {
         for thread in 0..launch.number_of_threads_in_gpgpu_thread_group {
             add_thread_block(&mut push_constants, launch, kernel.simd.into(), thread);
         }
@@ -47,18 +50,10 @@ pub fn bind(memory: &Memory, shader: &Shader, objects: &impl Objects) -> Binding
 }
 
 fn add_thread_block(constants: &mut Vec<Dword>, launch: &ComputeLaunch, simd: u32, thread: u32) {
-    let pad = |constants: &mut Vec<Dword>| {
-        constants.resize(constants.len().next_multiple_of(PUSH_UNIT as usize / 4), Dword::POISON);
-    };
-    let [width, height, _] = launch.local_size;
-    for axis in 0..usize::from(launch.per_thread_data.local_id_axes) {
-        let id = |index: u32| [index % width, index / width % height, index / width / height][axis];
-        let pairs = (thread * simd..(thread + 1) * simd).step_by(2);
-        constants.extend(pairs.map(|index| Dword::new(id(index) | id(index + 1) << 16)));
-        pad(constants);
-    }
+    let unit = PUSH_UNIT as usize / 4;
+    constants.extend(local_ids(launch, simd, thread, unit));
     if launch.per_thread_data.thread_index {
         constants.push(Dword::new(thread));
-        pad(constants);
+        constants.resize(constants.len().next_multiple_of(unit), Dword::POISON);
     }
 }

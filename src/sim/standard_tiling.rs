@@ -1,4 +1,5 @@
-//! Tile Yf: 4 KB tiles whose shape depends on the texel's size, with the small levels sharing one.
+//! The 4 KB tiles that interleave the bits of rows and columns: Tile 4, and Tile Yf, whose shape depends on the
+//! texel's size, and whose small levels share one.
 
 /// For texels of 16, 8, 4, 2 and 1 bytes: the bits of an offset in a tile that come from the row.
 /// The rest come from the byte within the row.
@@ -20,6 +21,7 @@ const TAIL_ORIGINS: [[[u32; 2]; 5]; 11] = [
     [[3, 0], [6, 0], [4, 4], [8, 4], [0, 12]],
 ];
 
+const TILE_4_ROW_BITS: u32 = 0xd30;
 const TILE_BYTES: u32 = 4096;
 
 fn size_class(texel_size: u32) -> usize {
@@ -37,9 +39,17 @@ pub fn tail_origin(texel_size: u32, slot: u32) -> [u32; 2] {
     TAIL_ORIGINS.get(slot as usize).map_or([0, 0], |origins| origins[size_class(texel_size)])
 }
 
-/// The offset of byte `x` of row `y`.
+/// The offset of byte `x` of row `y`, in Yf tiles.
 pub fn offset(texel_size: u32, pitch: u64, x: u64, y: u64) -> u64 {
-    let (row_bits, rows) = (ROW_BITS[size_class(texel_size)], u64::from(tile_size(texel_size)[1]));
+    interleaved(ROW_BITS[size_class(texel_size)], pitch, x, y)
+}
+
+pub fn tile_4_offset(pitch: u64, x: u64, y: u64) -> u64 {
+    interleaved(TILE_4_ROW_BITS, pitch, x, y)
+}
+
+fn interleaved(row_bits: u32, pitch: u64, x: u64, y: u64) -> u64 {
+    let rows = 1 << row_bits.count_ones();
     let tile = y / rows * rows * pitch + x / (u64::from(TILE_BYTES) / rows) * u64::from(TILE_BYTES);
     tile + spread(y, row_bits) + spread(x, !row_bits % TILE_BYTES)
 }

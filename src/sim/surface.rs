@@ -18,14 +18,16 @@ pub enum SurfaceType {
 }
 
 /// How rows of bytes are arranged in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TileMode {
     /// One after another.
-    Linear = 0,
+    Linear,
     /// In 4 KB tiles of 8 rows of 512 bytes.
-    XMajor = 2,
+    XMajor,
     /// In 4 KB tiles of 8 columns, each of 32 rows of 16 bytes.
-    YMajor = 3,
+    YMajor,
+    /// In 4 KB tiles of 32 rows of 128 bytes, in blocks of 4 rows of 16. It takes the place of `YMajor` from Xe-HPG on.
+    Tile4,
 }
 
 /// The source of one channel of a sampled texel.
@@ -185,8 +187,9 @@ impl Surface {
             u64::from((at.layer + self.minimum_array_element) * self.samples + at.sample) * u64::from(self.qpitch);
         let texel_size = u64::from(self.format.size());
         if self.surface_type == SurfaceType::OneD && self.tile_mode == TileMode::Linear {
-            // Levels follow one another in one row, at multiples of 64 texels.
-            let level_start: u32 = (0..at.level).map(|level| self.size(level)[0].next_multiple_of(64)).sum();
+            // Levels follow one another in one row.
+            let level_start: u32 =
+                (0..at.level).map(|level| self.size(level)[0].next_multiple_of(self.alignment[0])).sum();
             return Some(self.base_address + (layer_start + u64::from(level_start + at.x)) * texel_size);
         }
         let [left, top] = self.level_origin(at.level);
@@ -197,6 +200,7 @@ impl Surface {
             self.base_address
                 + match self.tile_mode {
                     _ if self.mip_tail_start_lod.is_some() => standard_tiling::offset(self.format.size(), pitch, x, y),
+                    TileMode::Tile4 => standard_tiling::tile_4_offset(pitch, x, y),
                     TileMode::Linear => y * pitch + x,
                     TileMode::XMajor => y / 8 * 8 * pitch + x / 512 * 4096 + y % 8 * 512 + x % 512,
                     TileMode::YMajor => y / 32 * 32 * pitch + x / 16 * 512 + y % 32 * 16 + x % 16,

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use glisa::Target;
-use glisa::isa::message::{DataOp, InterpolateAt, Message, Surface};
-use glisa::isa::{self, Instruction, Listing, Operand, Place, Region, Register};
+use glisa::isa::message::{Addressing, DataOp, InterpolateAt, LscMessage, Message, Surface};
+use glisa::isa::{self, Instruction, Listing, Opcode, Operand, Place, Region, Register};
 
 /// What some kernels contain, in words, each with a place where it is found.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Forms {
         let listing = Listing::new(target, &kernel);
         for (index, instruction) in kernel.iter().enumerate() {
             let mut words = Words::default();
-            match instruction.message() {
+            match instruction.message(target) {
                 Some(message) => words.add_message(instruction, message),
                 None => words.add_operation(instruction),
             }
@@ -47,7 +47,8 @@ struct Words {
 impl Words {
     fn add_operation(&mut self, instruction: &Instruction) {
         let opcode = instruction.opcode;
-        self.kind = opcode.to_string();
+        let name = if let Opcode::Bfn(_) = opcode { opcode.mnemonic().into() } else { opcode.to_string() };
+        self.kind.clone_from(&name);
         if let Some(predicate) = instruction.predicate.filter(|predicate| predicate.group != isa::PredicateGroup::Lane)
         {
             self.details.push(format!("predicate {}", <&str>::from(predicate.group)));
@@ -58,7 +59,7 @@ impl Words {
         // Signedness changes what is computed, never whether the hardware can do it.
         let class = |operand: &Operand| operand.ty.to_string().trim_start_matches('u').to_owned();
         let sources: Vec<_> = instruction.sources().iter().map(class).collect();
-        self.details.push(format!("{opcode} {} <- {}", class(&instruction.dst), sources.join(", ")));
+        self.details.push(format!("{name} {} <- {}", class(&instruction.dst), sources.join(", ")));
         let format = if sources.len() == 3 { "three-source " } else { "" };
         self.details.push(format!("{format}dst {}", placement(&instruction.dst, instruction.exec_size)));
         for (index, source) in instruction.sources().iter().enumerate() {
@@ -96,8 +97,14 @@ impl Words {
                 };
                 (format!("{}{space}", message.op), String::new())
             }
+            Message::Lsc(message) => {
+                let addressing =
+                    if let Addressing::Table(_) = message.addressing { Addressing::Flat } else { message.addressing };
+                let shape = [(message.offset != 0, "offset"), (instruction.exec_size == 32, "32 lanes")];
+                (LscMessage { addressing, offset: 0, ..message }.to_string(), present(&shape))
+            }
             Message::RenderTargetRead(read) => ("render target read".into(), format!("{} lanes", read.lanes)),
-            Message::Barrier | Message::EndCompute => (message.to_string(), String::new()),
+            Message::UrbFence | Message::Barrier | Message::EndCompute => (message.to_string(), String::new()),
         };
         let header = instruction.lengths().is_some_and(|lengths| lengths.header);
         let parts = [shape.trim(), if header { "header" } else { "" }];

@@ -1,7 +1,7 @@
 //! Takes single waits out of Mesa's kernels, to see that the rule checker misses them.
 
 use glisa::Target;
-use glisa::isa::{self, Footprint, Instruction, Listing, TokenUse};
+use glisa::isa::{self, Footprint, Instruction, Listing, Pipe, TokenUse};
 
 use crate::{kernels, peers};
 
@@ -24,7 +24,9 @@ fn remove_wait(instruction: &mut Instruction, distance: bool) -> bool {
 fn is_exposed(target: Target, kernel: &[Instruction], user: usize) -> bool {
     let reads = |footprint: &Footprint| footprint.reads.iter().fold(0, |all, range| all | range.mask());
     let own = kernel[user].footprint(target);
-    let (mut sources_done, mut results_done, mut distance, mut covered) = (0, 0, 0, u8::MAX);
+    let (mut sources_done, mut results_done) = (0, 0);
+    // For each pipe: the instructions passed so far, and how far back a wait among them reaches.
+    let (mut distances, mut covered) = ([0u8; Pipe::CAPACITY], [u8::MAX; Pipe::CAPACITY]);
     for index in (0..user).rev() {
         let (producer, later) = (&kernel[index], &kernel[index + 1]);
         if producer.opcode.is_branch() {
@@ -32,17 +34,22 @@ fn is_exposed(target: Target, kernel: &[Instruction], user: usize) -> bool {
         }
         sources_done |= later.token_waits().sources;
         results_done |= later.token_waits().destinations;
-        covered = covered.min(later.swsb.distance.map_or(u8::MAX, |wait| wait.count.saturating_add(distance)));
+        let (pipes, count) = later.awaited_pipes(target);
+        pipes.for_each(|pipe| covered[pipe] = covered[pipe].min(count.saturating_add(distances[pipe])));
         let theirs = producer.footprint(target);
         let needs_result = theirs.writes.mask() & (reads(&own) | own.writes.mask()) != 0;
         let needs_sources = reads(&theirs) & own.writes.mask() != 0;
         let exposed = if let Some(token) = producer.token_set() {
             (needs_result && results_done >> token & 1 == 0) || (needs_sources && sources_done >> token & 1 == 0)
+        } else if let Some(pipe) = producer.pipe(target) {
+            let distance = &mut distances[pipe.index()];
+            *distance = distance.saturating_add(1);
+            let in_flight =
+                *distance < covered[pipe.index()] && *distance <= target.hardware().pipe_depths[pipe.index()];
+            let overtakes = needs_sources && kernel[user].pipe(target) != Some(pipe);
+            in_flight && (theirs.writes.mask() & reads(&own) != 0 || overtakes)
         } else {
-            distance = distance.saturating_add(producer.pipe(target).is_some().into());
-            let in_flight = distance < covered && distance <= target.hardware().in_order_depth;
-            in_flight
-                && (theirs.writes.mask() & reads(&own) != 0 || (needs_sources && kernel[user].is_out_of_order(target)))
+            false
         };
         if exposed {
             return true;

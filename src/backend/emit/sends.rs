@@ -22,7 +22,7 @@ impl Emitter<'_> {
                     [&parts[..send.split.into()], &parts[send.split.into()..], results].map(|run| self.run(run, slice))
                 }
             };
-            let mut instruction = message(slice, for_lanes(send.message, slice), send.header, runs);
+            let mut instruction = message(self.target, slice, for_lanes(send.message, slice), send.header, runs);
             if let Some(test) = test {
                 let group = if matches!(inst.lanes, Lanes::Fixed(_)) { self.any_lane() } else { PredicateGroup::Lane };
                 instruction = instruction.predicated(Predicate { group, ..predicate(test) }, flag(test));
@@ -47,7 +47,13 @@ impl Emitter<'_> {
         for slice in self.slices(Lanes::ACTIVE, 16) {
             let op = DataOp::Scratch { direction, registers, offset: slot + u16::from(slice.piece() * registers) };
             let runs = [&uses[..1], &uses[1..], self.code.defs(inst)].map(|run| self.run(run, slice));
-            self.issue(message(slice, Message::Data(DataMessage { op, surface: Surface::STATELESS }), true, runs));
+            self.issue(message(
+                self.target,
+                slice,
+                Message::Data(DataMessage { op, surface: Surface::STATELESS }),
+                true,
+                runs,
+            ));
         }
     }
 
@@ -102,8 +108,15 @@ impl Emitter<'_> {
     }
 }
 
-fn message(slice: Slice, message: Message, header: bool, [payload, second, result]: [Run; 3]) -> Instruction {
-    let descriptor = message.encode(Lengths { header, payload: payload.1, second_payload: second.1, result: result.1 });
+fn message(
+    target: isa::Target,
+    slice: Slice,
+    message: Message,
+    header: bool,
+    [payload, second, result]: [Run; 3],
+) -> Instruction {
+    let descriptor =
+        message.encode(target, Lengths { header, payload: payload.1, second_payload: second.1, result: result.1 });
     let named = |(first, length): Run| (length > 0).then_some(first);
     let send = slice.apply(Instruction::send(slice.count, named(result), [named(payload), named(second)], descriptor));
     if matches!(message, Message::RenderTargetWrite(_)) { Instruction { opcode: Opcode::Sendc, ..send } } else { send }

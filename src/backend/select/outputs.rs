@@ -9,7 +9,7 @@ use crate::Stage;
 use crate::artifact::ComputedDepthMode;
 use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg, Simd};
 use crate::backend::payload::Input;
-use crate::isa::message::{ColorLayout, Message, RenderTargetWrite};
+use crate::isa::message::{ColorLayout, Message, RenderTargetWrite, WriteParts};
 use crate::isa::{Opcode, Type};
 use crate::ssa::{Kind, Output, Value};
 
@@ -187,6 +187,9 @@ impl Selector<'_, '_> {
         if self.flow.has_halted {
             self.end_block(Op::Resume, &[], &[]);
         }
+        let mut parts = WriteParts::empty();
+        parts.set(WriteParts::SAMPLE_MASK, sample_mask.is_some());
+        parts.set(WriteParts::DEPTH, depth.is_some());
         let layout = match self.simd {
             _ if dual_source => ColorLayout::DualSourceLow,
             Simd::X8 => ColorLayout::Simd8,
@@ -202,6 +205,7 @@ impl Selector<'_, '_> {
                 last,
                 source0_alpha: false,
                 null_target,
+                parts,
             };
             let request = Request::new(
                 Message::RenderTargetWrite(write),

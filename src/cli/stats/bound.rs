@@ -39,9 +39,9 @@ impl Bound {
 
 fn occupancy(target: Target, instruction: &Instruction) -> (Bound, u32) {
     let issue = || instruction.cost(target, &instruction.footprint(target)).issue;
-    match (instruction.message(), instruction.lengths()) {
+    match (instruction.message(target), instruction.lengths()) {
         (Some(Message::Sampler(message)), _) => (Bound::Sampler, u32::from(message.lanes) * SAMPLER_CYCLES_PER_LANE),
-        (Some(Message::Data(_)), Some(lengths)) => {
+        (Some(Message::Data(_) | Message::Lsc(_)), Some(lengths)) => {
             let registers = u32::from(lengths.result.max(lengths.second_payload).max(1));
             (Bound::Memory, registers * target.grf_bytes() / MEMORY_BYTES_PER_CYCLE)
         }

@@ -1,18 +1,21 @@
 //! Where each field of a 16-byte instruction lies, and the numbers that fields hold.
 
-use crate::isa::{Register, Type};
+use crate::isa::{Condition, Register, Type};
 
 /// A run of at most 32 bits: the highest, then the lowest.
 #[derive(Clone, Copy)]
 pub struct Field(pub u32, pub u32);
 
-const fn bit(index: u32) -> Field {
+pub const fn bit(index: u32) -> Field {
     Field(index, index)
 }
 
 impl Field {
+    /// A field of no bits, which only zero fits.
+    pub const NONE: Self = Self(0, 1);
+
     pub const fn width(self) -> u32 {
-        self.0 - self.1 + 1
+        self.0 + 1 - self.1
     }
 
     pub const fn mask(self) -> u128 {
@@ -68,17 +71,10 @@ impl<const N: usize> Scattered<N> {
 }
 
 pub const OPCODE: Field = Field(6, 0);
-pub const SWSB: Field = Field(15, 8);
-pub const EXEC_SIZE: Field = Field(18, 16);
-/// In units of four lanes.
-pub const CHANNEL_OFFSET: Field = Field(21, 19);
-pub const FLAG: Field = Field(23, 22);
-pub const PREDICATE: Field = Field(27, 24);
 pub const PREDICATE_INVERTED: Field = bit(28);
 pub const COMPACTED: Field = bit(29);
 pub const NO_MASK: Field = bit(31);
 pub const ATOMIC: Field = bit(32);
-pub const ACCUMULATOR_WRITE: Field = bit(33);
 pub const SATURATE: Field = bit(34);
 /// The condition modifier, the function of `math` or `sync`, or the unit of a send.
 pub const FUNCTION: Field = Field(95, 92);
@@ -93,6 +89,8 @@ pub const UIP: Field = IMMEDIATE_HIGH;
 pub struct PlaceFields {
     pub is_grf: Field,
     pub offset: Field,
+    /// The lowest bit of an offset that counts words, in the operands that have room for it.
+    pub odd_byte: Field,
     pub number: Field,
     pub indirect_offset: Field,
     pub address: Field,
@@ -106,6 +104,7 @@ const fn place_at(base: u32) -> PlaceFields {
         horizontal: Field(base + 1, base),
         is_grf: bit(base + 2),
         offset: Field(base + 7, base + 3),
+        odd_byte: Field::NONE,
         number: Field(base + 15, base + 8),
         indirect_offset: Field(base + 11, base + 2),
         address: Field(base + 15, base + 12),
@@ -113,7 +112,7 @@ const fn place_at(base: u32) -> PlaceFields {
     }
 }
 
-pub const DST: PlaceFields = place_at(48);
+pub const DST: PlaceFields = PlaceFields { odd_byte: bit(33), ..place_at(48) };
 pub const DST_INDIRECT: Field = bit(35);
 pub const DST_TYPE: Field = Field(39, 36);
 
@@ -131,7 +130,7 @@ pub struct SourceFields {
 
 pub const SOURCES: [SourceFields; 2] = [
     SourceFields {
-        place: place_at(64),
+        place: PlaceFields { odd_byte: bit(87), ..place_at(64) },
         ty: Field(43, 40),
         is_immediate: bit(46),
         indirect: bit(80),
@@ -151,9 +150,6 @@ pub const SOURCES: [SourceFields; 2] = [
         negate: bit(121),
     },
 ];
-
-/// The vertical stride's code for an address in each row.
-pub const ROW_ADDRESSES: u32 = 15;
 
 /// A source of a three-source instruction.
 pub struct TernaryFields {
@@ -196,9 +192,20 @@ pub const TERNARY_SOURCES: [TernaryFields; 3] = [
 pub const TERNARY_VERTICALS: [u8; 4] = [0, 1, 4, 8];
 /// The top bit of all four operands' type codes.
 pub const TERNARY_FLOAT: Field = bit(39);
+pub const TERNARY_DST: PlaceFields = place_at(48);
 pub const TERNARY_DST_TYPE: Field = Field(38, 36);
 pub const TERNARY_DST_STRIDE_2: Field = bit(48);
 
+/// The truth table of `bfn`, which takes the place of two sources' modifiers and of the condition.
+pub const TRUTH_TABLE: Scattered<2> = Scattered([Field(87, 84), FUNCTION]);
+/// The condition of `bfn`, which takes the place of the first source's modifiers.
+pub const TRUTH_CONDITION: Field = Field(45, 44);
+/// What that field's codes stand for.
+pub const TRUTH_CONDITIONS: [Option<Condition>; 4] =
+    [None, Some(Condition::Eq), Some(Condition::Gt), Some(Condition::Lt)];
+
+/// A send's result and its two payloads.
+pub const SEND_OPERANDS: [PlaceFields; 3] = [place_at(48), place_at(64), place_at(96)];
 pub const SERIALIZE: Field = bit(33);
 pub const END_OF_THREAD: Field = bit(34);
 pub const DESCRIPTOR_IN_A0: Field = bit(48);
@@ -210,12 +217,6 @@ pub const DESCRIPTOR: Scattered<5> =
 pub const EXTENDED: Scattered<5> =
     Scattered([Field(103, 99), Field(47, 35), Field(65, 64), Field(97, 96), Field(127, 124)]);
 pub const EXTENDED_SHIFT: u32 = 6;
-
-pub const SWSB_DESTINATION: u8 = 0x20;
-pub const SWSB_SOURCE: u8 = 0x30;
-pub const SWSB_SET: u8 = 0x40;
-/// A distance in bits 6:4 beside a token.
-pub const SWSB_BOTH: u8 = 0x80;
 
 /// Packed vectors take the codes of the types that no immediate can have.
 pub const fn type_code(ty: Type) -> u32 {

@@ -4,11 +4,14 @@
 //! tables. Bits that the hardware ignores are filled as Intel's assembler fills them, so that a
 //! kernel survives a trip through its text unchanged.
 
+mod annotation;
 mod compact;
 mod decode;
+mod dialect;
 mod encode;
 mod layout;
 
+use dialect::Dialect;
 use thiserror::Error;
 
 use super::{Branch, Detail, Format, Instruction, Options, Target};
@@ -56,7 +59,7 @@ pub fn assemble(target: Target, instructions: &[Instruction]) -> Result<Assemble
     for (index, instruction) in instructions.iter().enumerate() {
         offsets.push(bytes.len() as u32);
         let full = encode::encode(target, instruction).map_err(|field| EncodeError { index, field })?;
-        match compacted(instruction, full) {
+        match compacted(target, instruction, full) {
             Some(short) => bytes.extend_from_slice(&short.to_le_bytes()),
             None => bytes.extend_from_slice(&full.to_le_bytes()),
         }
@@ -80,16 +83,22 @@ pub fn assemble(target: Target, instructions: &[Instruction]) -> Result<Assemble
     Ok(Assembled { bytes, offsets })
 }
 
-fn compacted(instruction: &Instruction, full: u128) -> Option<u64> {
+fn compacted(target: Target, instruction: &Instruction, full: u128) -> Option<u64> {
     let allowed = !instruction.options.contains(Options::NO_COMPACT);
-    allowed.then(|| compact::compact(instruction.opcode, full))?
+    allowed.then(|| compact::compact(Dialect::of(target), instruction.opcode, full))?
 }
 
 impl Instruction {
+    /// The bits of a send's extended descriptor that are encoded, and not read from `a0`.
+    pub fn encoded_extended_bits(&self, target: Target) -> u32 {
+        let in_a0 = self.send_fields().is_some_and(|send| send.extended_in_a0.is_some());
+        if in_a0 { encode::encoded_beside_a0(target, self) } else { u32::MAX }
+    }
+
     /// The instruction's size once assembled, or the part of it that cannot be encoded.
     pub fn encoded_size(&self, target: Target) -> Result<u32, &'static str> {
         let full = encode::encode(target, self)?;
-        Ok(if compacted(self, full).is_some() { COMPACT_BYTES } else { FULL_BYTES })
+        Ok(if compacted(target, self, full).is_some() { COMPACT_BYTES } else { FULL_BYTES })
     }
 }
 
@@ -144,7 +153,7 @@ fn decode_at(target: Target, bytes: &[u8], offset: usize) -> Result<(Instruction
     let decoded = || {
         let start = u64::from_le_bytes(*rest.first_chunk().ok_or("length")?);
         if layout::COMPACTED.is_set(start.into()) {
-            return Ok((decode::decode(target, compact::expand(start)?)?, COMPACT_BYTES as usize));
+            return Ok((decode::decode(target, compact::expand(Dialect::of(target), start)?)?, COMPACT_BYTES as usize));
         }
         let full = u128::from_le_bytes(*rest.first_chunk().ok_or("length")?);
         Ok((decode::decode(target, full)?.with_options(Options::NO_COMPACT), FULL_BYTES as usize))

@@ -85,6 +85,8 @@ pub enum AtomicOp {
     FloatMin,
     /// `CompareExchange`, comparing floats.
     FloatCompareExchange,
+    /// Float sum, which Xe-LP lacks.
+    FloatAdd,
 }
 
 impl AtomicOp {

@@ -1,8 +1,9 @@
 //! Messages to the fixed pipeline: the URB, render targets and the pixel interpolator.
 
-use strum::FromRepr;
+use bitflags::bitflags;
 
 use super::{Direction, Field, SURFACE};
+use crate::isa::{GraphicsModel, Target};
 
 /// Whether a pixel message is for lanes 16 to 31.
 const UPPER_LANES: Field = Field(11, 11);
@@ -56,25 +57,62 @@ impl UrbMessage {
 }
 
 /// How a render-target write lays out its colours.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, FromRepr)]
-#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ColorLayout {
-    /// A colour for each of 16 lanes.
-    Simd16 = 0,
+    /// A colour for each of 16 lanes. It is the only layout that Xe2 shares with the others.
+    Simd16,
     /// One colour, in four dwords, for 16 lanes.
-    Replicated = 1,
+    Replicated,
     /// Two colours for each of the low 8 lanes of 16.
-    DualSourceLow = 2,
+    DualSourceLow,
     /// Two colours for each of the high 8 lanes of 16.
-    DualSourceHigh = 3,
+    DualSourceHigh,
     /// A colour for each of 8 lanes.
-    Simd8 = 4,
+    Simd8,
+    /// A colour for each of 32 lanes, on Xe2.
+    Simd32,
+    /// Two colours for each of 16 lanes, on Xe2.
+    DualSource16,
 }
 
 impl ColorLayout {
     /// The number of lanes written.
     pub const fn lanes(self) -> u8 {
-        if matches!(self, Self::Simd16 | Self::Replicated) { 16 } else { 8 }
+        match self {
+            Self::DualSourceLow | Self::DualSourceHigh | Self::Simd8 => 8,
+            Self::Simd16 | Self::Replicated | Self::DualSource16 => 16,
+            Self::Simd32 => 32,
+        }
+    }
+
+    const fn code(self) -> u8 {
+        match self {
+            Self::Simd16 => 0,
+            Self::Replicated | Self::Simd32 => 1,
+            Self::DualSourceLow | Self::DualSource16 => 2,
+            Self::DualSourceHigh => 3,
+            Self::Simd8 => 4,
+        }
+    }
+
+    fn all_on(target: Target) -> &'static [Self] {
+        match target.hardware().graphics {
+            GraphicsModel::Xe2 => &[Self::Simd16, Self::Simd32, Self::DualSource16],
+            _ => &[Self::Simd16, Self::Replicated, Self::DualSourceLow, Self::DualSourceHigh, Self::Simd8],
+        }
+    }
+}
+
+bitflags! {
+    /// The parts of a render-target write that the launch state calls for.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct WriteParts: u8 {
+        /// The sample mask.
+        const SAMPLE_MASK = 1;
+        /// The depth.
+        const DEPTH = 1 << 1;
+        /// The stencil reference.
+        const STENCIL = 1 << 2;
     }
 }
 
@@ -99,39 +137,52 @@ pub struct RenderTargetWrite {
     pub source0_alpha: bool,
     /// Whether there is no colour target, so that only depth, stencil and coverage count.
     pub null_target: bool,
+    /// The optional parts that the payload has. Only Xe2's descriptor repeats them.
+    pub parts: WriteParts,
 }
 
 impl RenderTargetWrite {
     const OPERATION: u32 = 12;
     const LAYOUT: Field = Field(10, 8);
     const LAST: Field = Field(12, 12);
-    const TARGET: Field = Field(14, 12);
     const SOURCE0_ALPHA: Field = Field(15, 15);
     const NULL_TARGET: Field = Field(20, 20);
 
+    /// Where the extended descriptor has the target's index, and the parts if it has them.
+    fn fields(target: Target) -> (Field, Option<Field>) {
+        match target.hardware().graphics {
+            GraphicsModel::Xe2 => (Field(23, 21), Some(Field(14, 12))),
+            _ => (Field(14, 12), None),
+        }
+    }
+
     pub(super) fn encode(self) -> u32 {
         SURFACE.put(self.surface)
-            | Self::LAYOUT.put(self.layout as u8)
+            | Self::LAYOUT.put(self.layout.code())
             | UPPER_LANES.put(self.upper_lanes)
             | Self::LAST.put(self.last)
             | RENDER_OPERATION.put(Self::OPERATION)
     }
 
-    pub(super) fn encode_extended(self) -> u32 {
-        Self::TARGET.put(self.target)
+    pub(super) fn encode_extended(self, target: Target) -> u32 {
+        let (index, parts) = Self::fields(target);
+        index.put(self.target)
+            | parts.map_or(0, |parts| parts.put(self.parts.bits()))
             | Self::SOURCE0_ALPHA.put(self.source0_alpha)
             | Self::NULL_TARGET.put(self.null_target)
     }
 
-    pub(super) fn decode(bits: u32, extended: u32) -> Option<Self> {
+    pub(super) fn decode(target: Target, bits: u32, extended: u32) -> Option<Self> {
+        let (index, parts) = Self::fields(target);
         (RENDER_OPERATION.get(bits) == Self::OPERATION).then_some(Self {
             surface: SURFACE.byte(bits),
-            target: Self::TARGET.byte(extended),
-            layout: ColorLayout::from_repr(Self::LAYOUT.byte(bits))?,
+            target: index.byte(extended),
+            layout: *ColorLayout::all_on(target).iter().find(|layout| layout.code() == Self::LAYOUT.byte(bits))?,
             upper_lanes: UPPER_LANES.is_set(bits),
             last: Self::LAST.is_set(bits),
             source0_alpha: Self::SOURCE0_ALPHA.is_set(extended),
             null_target: Self::NULL_TARGET.is_set(extended),
+            parts: WriteParts::from_bits_retain(parts.map_or(0, |parts| parts.byte(extended))),
         })
     }
 }

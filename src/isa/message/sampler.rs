@@ -3,12 +3,14 @@
 use strum::{Display, FromRepr};
 
 use super::{Field, SURFACE};
+use crate::isa::{GraphicsModel, Target};
 
 const SAMPLER: Field = Field(11, 8);
 const OPERATION: Field = Field(16, 12);
 const SIMD_MODE: Field = Field(18, 17);
 const HALF_PARAMETERS: Field = Field(29, 29);
 const HALF_RESULT: Field = Field(30, 30);
+const HIGH_OPERATION: Field = Field(31, 31);
 
 /// One vector of a sampler payload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,9 +24,11 @@ pub enum SamplerParameter {
     DerivativeY(u8),
     /// An integer texel offset along an axis.
     Offset(u8),
+    /// Integer texel offsets along u and v, in bits 5:0 and 11:6.
+    Offsets,
     /// The depth to compare with.
     Reference,
-    /// A bias on the level of detail.
+    /// A bias on the level of detail. On Xe2, a cube array's layer takes the low nine bits of this or the next.
     Bias,
     /// The level of detail.
     Lod,
@@ -32,7 +36,7 @@ pub enum SamplerParameter {
     MinLod,
     /// A sample's index.
     Sample,
-    /// A dword of a pixel's multisample control word.
+    /// A part of a pixel's multisample control word.
     Control(u8),
 }
 
@@ -87,13 +91,28 @@ pub enum SamplerOp {
 
 impl SamplerOp {
     /// The payload's vectors in order. Trailing ones may be left out, and then read as zero.
-    pub const fn parameters(self) -> &'static [SamplerParameter] {
-        use SamplerParameter::{Bias, Control, Coordinate, Lod, MinLod, Offset, Reference, Sample};
+    pub const fn parameters(self, target: Target) -> &'static [SamplerParameter] {
+        use GraphicsModel::{Xe2, XeHpg};
+        use SamplerParameter::{Bias, Control, Coordinate, Lod, MinLod, Offset, Offsets, Reference, Sample};
         use SamplerParameter::{DerivativeX as Dx, DerivativeY as Dy};
         const U: SamplerParameter = Coordinate(0);
         const V: SamplerParameter = Coordinate(1);
         const R: SamplerParameter = Coordinate(2);
         const LAYER: SamplerParameter = Coordinate(3);
+        match (self, target.hardware().graphics) {
+            (Self::SampleBias, Xe2) => return &[Bias, U, V, R, MinLod],
+            (Self::SampleLod, Xe2) => return &[Lod, U, V, R],
+            (Self::CompareBias, Xe2) => return &[Reference, Bias, U, V, R],
+            (Self::CompareLod, Xe2) => return &[Reference, Lod, U, V, R],
+            (Self::GatherOffsets, Xe2) => return &[U, V, Offsets, R],
+            (Self::GatherOffsetsCompare, Xe2) => return &[Reference, U, V, Offsets],
+            (Self::SampleGradients, XeHpg | Xe2) => return &[U, Dx(0), Dy(0), V, Dx(1), Dy(1), R, MinLod],
+            (Self::CompareGradients, XeHpg | Xe2) => return &[Reference, U, Dx(0), Dy(0), V, Dx(1), Dy(1)],
+            (Self::FetchMultisample, XeHpg | Xe2) => {
+                return &[Sample, Control(0), Control(1), Control(2), Control(3), U, V, R];
+            }
+            _ => {}
+        }
         match self {
             Self::Sample => &[U, V, R, LAYER, MinLod],
             Self::SampleBias => &[Bias, U, V, R, LAYER, MinLod],
@@ -134,7 +153,7 @@ pub struct SamplerMessage {
     pub surface: u8,
     /// The sampler state's index, below 16.
     pub sampler: u8,
-    /// 8 or 16.
+    /// The target's native width, or twice that.
     pub lanes: u8,
     /// Whether parameters are 16 bits wide.
     pub half_parameters: bool,
@@ -151,21 +170,22 @@ impl SamplerMessage {
         Self { op, surface, sampler, lanes, half_parameters: false, half_result: false }
     }
 
-    pub(super) fn encode(self) -> u32 {
+    pub(super) fn encode(self, target: Target) -> u32 {
         SURFACE.put(self.surface)
             | SAMPLER.put(self.sampler)
             | OPERATION.put(self.op as u8)
-            | SIMD_MODE.put(self.lanes / 8)
+            | SIMD_MODE.put(u32::from(self.lanes) / target.native_width())
             | HALF_PARAMETERS.put(self.half_parameters)
             | HALF_RESULT.put(self.half_result)
     }
 
-    pub(super) fn decode(bits: u32) -> Option<Self> {
+    pub(super) fn decode(target: Target, bits: u32) -> Option<Self> {
+        let mode = Some(SIMD_MODE.get(bits)).filter(|mode| matches!(mode, 1 | 2) && !HIGH_OPERATION.is_set(bits))?;
         Some(Self {
             op: SamplerOp::from_repr(OPERATION.byte(bits))?,
             surface: SURFACE.byte(bits),
             sampler: SAMPLER.byte(bits),
-            lanes: Some(SIMD_MODE.byte(bits) * 8).filter(|lanes| matches!(lanes, 8 | 16))?,
+            lanes: (mode * target.native_width()) as u8,
             half_parameters: HALF_PARAMETERS.is_set(bits),
             half_result: HALF_RESULT.is_set(bits),
         })

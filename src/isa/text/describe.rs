@@ -2,16 +2,52 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::isa::message::{DataOp, Descriptor, Direction, InterpolateAt, Message, Surface};
+use crate::isa::message::{
+    Addressing, DataOp, Descriptor, Direction, ElementSize, Elements, InterpolateAt, LscMessage, LscOp, Message,
+    Surface,
+};
+use crate::isa::{SharedFunction, Target};
 
-impl Display for Descriptor {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+impl Descriptor {
+    /// The message's sizes and meaning.
+    pub(super) fn describe(self, target: Target) -> String {
         let lengths = self.lengths();
         let header = if lengths.header { "h" } else { "" };
-        write!(out, "wr:{}{header}+{}, rd:{}; ", lengths.payload, lengths.second_payload, lengths.result)?;
-        match Message::decode(*self) {
-            Some(message) => message.fmt(out),
-            None => out.write_str("unknown message"),
+        let meaning = Message::decode(target, self).map_or_else(|| "unknown message".into(), |known| known.to_string());
+        format!("wr:{}{header}+{}, rd:{}; {meaning}", lengths.payload, lengths.second_payload, lengths.result)
+    }
+}
+
+impl Display for LscMessage {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let Self { unit, op, addressing, offset, .. } = *self;
+        let unit = match unit {
+            SharedFunction::Typed => "typed",
+            SharedFunction::Shared => "shared",
+            SharedFunction::Urb => "URB",
+            _ => "untyped",
+        };
+        write!(out, "{unit} {op}")?;
+        match addressing {
+            Addressing::Flat => {}
+            Addressing::Flat64 => out.write_str(", A64")?,
+            Addressing::Table(index) => write!(out, ", surface {index}")?,
+            Addressing::SurfaceState => out.write_str(", surface state")?,
+            Addressing::Bindless => out.write_str(", bindless")?,
+        }
+        if offset == 0 { Ok(()) } else { write!(out, ", offset {offset}") }
+    }
+}
+
+impl Display for LscOp {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Transfer(direction, _, Elements::Channels(_)) => write!(out, "channel {direction}"),
+            Self::Transfer(direction, size, Elements::Vector(_)) => write!(out, "{size} {direction}"),
+            Self::Transfer(direction, size, Elements::Block(_)) => write!(out, "{size} block {direction}"),
+            Self::Atomic(op, ElementSize::Dword) => write!(out, "atomic {op}"),
+            Self::Atomic(op, size) => write!(out, "{size} atomic {op}"),
+            Self::Fence(..) => out.write_str("fence"),
         }
     }
 }
@@ -41,6 +77,8 @@ impl Display for Message {
                 (op @ DataOp::Fence { .. }, _) => op.fmt(out),
                 (op, Surface(index)) => write!(out, "{op}, surface {index}"),
             },
+            Self::Lsc(message) => message.fmt(out),
+            Self::UrbFence => out.write_str("URB fence"),
             Self::Barrier => out.write_str("barrier"),
             Self::EndCompute => out.write_str("end of thread"),
         }

@@ -5,11 +5,11 @@ use logos::Logos;
 use rustc_hash::FxHashMap;
 use thiserror::Error;
 
-use super::{OPTION_NAMES, REGISTER_NAMES};
+use super::{OPTION_NAMES, PIPE_NAMES, REGISTER_NAMES, SECOND_LENGTH_SHIFT};
 use crate::isa::message::Descriptor;
 use crate::isa::{
-    Branch, Detail, Flag, Format, Instruction, Opcode, Operand, Options, Place, Predicate, PredicateGroup, Region,
-    Register, Send, Target, Token, TokenUse, Type,
+    Branch, Detail, Distance, Flag, Format, Instruction, Opcode, Operand, Options, Place, Predicate, PredicateGroup,
+    Region, Register, Send, Target, Token, TokenUse, Type,
 };
 
 /// Text that is not assembly.
@@ -49,7 +49,7 @@ pub fn parse(target: Target, text: &str) -> Result<Vec<Instruction>, ParseError>
 #[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
 enum Kind {
     /// A name, with any dotted suffixes: `math.inv`, `r4.2`, `$3.dst`.
-    #[regex(r"[A-Za-z_$@][A-Za-z0-9_.]*")]
+    #[regex(r"[A-Za-z_$@][A-Za-z0-9_.@]*")]
     Word,
     #[regex(r"0[xX][0-9A-Fa-f]+|[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?")]
     Number,
@@ -70,6 +70,12 @@ struct Failure {
     start: usize,
     message: String,
 }
+
+type TruthOperator = (&'static str, fn(u8, u8) -> u8);
+
+const TRUTH_OPERATORS: [TruthOperator; 3] = [("|", |a, b| a | b), ("^", |a, b| a ^ b), ("&", |a, b| a & b)];
+const TRUTH_OPERANDS: [(&str, u8); 5] = [("s0", 0xaa), ("s1", 0xcc), ("s2", 0xf0), ("zeros", 0), ("ones", 0xff)];
+const MAX_TRUTH_DEPTH: usize = 16;
 
 type Parsed<T> = Result<T, Failure>;
 
@@ -147,10 +153,14 @@ impl<'a> Parser<'a> {
             self.guard(&mut instruction)?;
         }
         let (mnemonic, suffix) = split(self.peek(0).text);
-        let takes_suffix = matches!(mnemonic, "math" | "sync" | "send" | "sendc");
-        instruction.opcode = self.take("an instruction", |_| {
-            Opcode::from_mnemonic(mnemonic, suffix).filter(|_| takes_suffix || suffix.is_empty())
-        })?;
+        let takes_suffix = matches!(mnemonic, "math" | "sync" | "bfn" | "send" | "sendc");
+        instruction.opcode = if self.accept(&["bfn."]) {
+            Opcode::Bfn(self.truth_operand(0)?)
+        } else {
+            self.take("an instruction", |_| {
+                Opcode::from_mnemonic(mnemonic, suffix).filter(|_| takes_suffix || suffix.is_empty())
+            })?
+        };
         self.lanes(&mut instruction)?;
         match instruction.opcode.format() {
             Format::Nullary => {}
@@ -168,6 +178,27 @@ impl<'a> Parser<'a> {
         self.take("the end of the line", |text| matches!(text, "\n" | "").then_some(()))?;
         let unencodable = |field| Failure { start, message: format!("this instruction's {field} cannot be encoded") };
         instruction.encoded_size(self.target).map(|_| instruction).map_err(unencodable)
+    }
+
+    /// The truth table of an expression such as `s0&~s1|s2`, whose loosest operator is the first of `operators`.
+    fn truth_table(&mut self, operators: &[TruthOperator], depth: usize) -> Parsed<u8> {
+        let Some(((symbol, combine), tighter)) = operators.split_first() else { return self.truth_operand(depth) };
+        let mut table = self.truth_table(tighter, depth)?;
+        while self.accept(&[symbol]) {
+            table = combine(table, self.truth_table(tighter, depth)?);
+        }
+        Ok(table)
+    }
+
+    fn truth_operand(&mut self, depth: usize) -> Parsed<u8> {
+        let inversion = if self.accept(&["~"]) { u8::MAX } else { 0 };
+        if depth < MAX_TRUTH_DEPTH && self.accept(&["("]) {
+            let table = self.truth_table(&TRUTH_OPERATORS, depth + 1)?;
+            return self.expect(")").map(|()| table ^ inversion);
+        }
+        self.take("`s0`, `s1` or `s2`", |word| {
+            Some(TRUTH_OPERANDS.iter().find(|(name, _)| *name == word)?.1 ^ inversion)
+        })
     }
 
     fn list(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
@@ -296,8 +327,16 @@ impl<'a> Parser<'a> {
             let (register, _) = self.take("a register", |text| register(text).filter(|&(_, element)| element == 0))?;
             *operand = Operand::register(register, Type::UD);
         }
-        let extended_in_a0 = self.take("", |text| numbered(text, "a0.")).ok();
-        let extended = if extended_in_a0.is_some() { 0 } else { self.number("an extended descriptor")? };
+        let length = |text| integer(text).filter(|&length| length < 32);
+        let length = if self.accept(&[":"]) { self.take("a length", length)? as u32 } else { 0 };
+        let mut extended = length << SECOND_LENGTH_SHIFT;
+        let is_number = self.peek(0).kind == Kind::Number;
+        if is_number {
+            extended |= self.number::<u32>("an extended descriptor")?;
+        }
+        let in_a0 = !is_number || self.accept(&[":"]);
+        let extended_in_a0 =
+            in_a0.then(|| self.take("an extended descriptor", |text| numbered(text, "a0."))).transpose()?;
         let descriptor_in_a0 = self.accept(&["a0.0"]);
         let bits = if descriptor_in_a0 { 0 } else { self.number("a descriptor")? };
         let descriptor = Descriptor { unit, bits, extended };
@@ -381,8 +420,9 @@ fn flag(word: &str) -> Option<(Flag, PredicateGroup)> {
 
 fn option(word: &str, instruction: &mut Instruction) -> Option<()> {
     let (name, suffix) = split(word);
-    if let Some(count) = numbered(word, "@") {
-        instruction.swsb = instruction.swsb.distance.is_none().then(|| instruction.swsb.and_distance(count))?;
+    let distance = |&(pipe, prefix): &(_, &str)| Some(Distance { pipe, count: numbered(word, prefix)? });
+    if let Some(distance) = PIPE_NAMES.iter().find_map(distance) {
+        return instruction.swsb.distance.replace(distance).is_none().then_some(());
     } else if let Some(id) = numbered(name, "$") {
         let usage = match suffix {
             "" => TokenUse::Set,

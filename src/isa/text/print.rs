@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use half::f16;
 
-use super::{OPTION_NAMES, REGISTER_NAMES};
+use super::{OPTION_NAMES, PIPE_NAMES, REGISTER_NAMES, SECOND_LENGTH_MASK};
 use crate::isa::{
     Branch, Flag, Format, Instruction, Opcode, Operand, Place, PredicateGroup, Region, Register, Send, Target,
     TokenUse, Type,
@@ -17,6 +17,7 @@ const OPERAND_WIDTH: usize = 18;
 
 /// A kernel as assembly text. Labels are named after their byte offsets.
 pub struct Listing<'a> {
+    target: Target,
     instructions: &'a [Instruction],
     offsets: Vec<u32>,
     labelled: Vec<bool>,
@@ -33,7 +34,7 @@ impl<'a> Listing<'a> {
                 labelled[(to as usize).min(instructions.len())] = true;
             }
         }
-        Self { instructions, offsets, labelled }
+        Self { target, instructions, offsets, labelled }
     }
 
     /// The byte offset of an instruction, or of the kernel's end.
@@ -60,7 +61,7 @@ impl<'a> Listing<'a> {
             start += if instruction.opcode.is_send() && position < 4 { OPERAND_WIDTH / 2 } else { OPERAND_WIDTH };
         }
         if let Some(send) = instruction.send_fields().filter(|send| !send.descriptor_in_a0) {
-            column(&mut line, start, format_args!("// {}", send.descriptor));
+            column(&mut line, start, format_args!("// {}", send.descriptor.describe(self.target)));
         }
         line
     }
@@ -78,7 +79,9 @@ impl<'a> Listing<'a> {
             Format::Jump => vec![label(jip)],
             Format::JumpAndResume => vec![label(jip), label(uip)],
             Format::Sync => vec![token_set(instruction.src[0])],
-            Format::Send => instruction.send_fields().map_or_else(Vec::new, |send| send_operands(instruction, send)),
+            Format::Send => {
+                instruction.send_fields().map_or_else(Vec::new, |send| send_operands(self.target, instruction, send))
+            }
             Format::Unary | Format::Binary | Format::Ternary => {
                 let sources = (0..instruction.opcode.source_count()).map(|index| source(instruction, index));
                 std::iter::once(destination(instruction)).chain(sources).collect()
@@ -134,6 +137,7 @@ impl Display for Opcode {
         match self {
             Self::Math(function) => write!(out, "math.{}", <&str>::from(function)),
             Self::Sync(function) => write!(out, "sync.{}", <&str>::from(function)),
+            Self::Bfn(table) => write!(out, "bfn.{table:#04X}"),
             _ => out.write_str(self.mnemonic()),
         }
     }
@@ -229,15 +233,26 @@ fn token_set(operand: Operand) -> String {
     format!("({})", names.join(","))
 }
 
-fn send_operands(instruction: &Instruction, send: &Send) -> Vec<String> {
+fn send_operands(target: Target, instruction: &Instruction, send: &Send) -> Vec<String> {
     let register =
         |operand: Operand| operand.named_register().map_or_else(|| place(operand), |named| named.to_string());
-    let (bits, extended) = (send.descriptor.bits, send.descriptor.extended);
+    let encoded = instruction.encoded_extended_bits(target);
+    let (bits, mut extended, mut second) =
+        (send.descriptor.bits, send.descriptor.extended & encoded, register(instruction.src[1]));
+    // From Xe-HPG on, Intel's syntax has the length beside its payload.
+    if target.hardware().load_store_cache && encoded != 0 {
+        second = format!("{second}:{}", send.descriptor.lengths().second_payload);
+        extended &= !SECOND_LENGTH_MASK;
+    }
     vec![
         register(instruction.dst),
         register(instruction.src[0]),
-        register(instruction.src[1]),
-        send.extended_in_a0.map_or_else(|| format!("{extended:#X}"), |dword| format!("a0.{dword}")),
+        second,
+        match send.extended_in_a0 {
+            None => format!("{extended:#X}"),
+            Some(dword) if extended == 0 => format!("a0.{dword}"),
+            Some(dword) => format!("{extended:#X}:a0.{dword}"),
+        },
         if send.descriptor_in_a0 { "a0.0".into() } else { format!("{bits:#010X}") },
     ]
 }
@@ -246,7 +261,10 @@ fn options(instruction: &Instruction, compacted: bool) -> Option<String> {
     let named = OPTION_NAMES.iter().filter(|(option, _)| instruction.options.contains(*option));
     let mut words: Vec<_> = named.map(|(_, name)| name.to_string()).collect();
     words.extend(compacted.then(|| "Compacted".into()));
-    words.extend(instruction.swsb.distance.map(|distance| format!("@{}", distance.count)));
+    if let Some(distance) = instruction.swsb.distance {
+        let named = PIPE_NAMES.iter().filter(|(pipe, _)| *pipe == distance.pipe);
+        words.extend(named.map(|(_, prefix)| format!("{prefix}{}", distance.count)));
+    }
     words.extend(instruction.swsb.token.map(|token| match token.usage {
         TokenUse::Set => format!("${}", token.id),
         TokenUse::Source => format!("${}.src", token.id),

@@ -1,20 +1,26 @@
 //! The rules on a kernel's shape: its lanes, its branches, and how it starts and ends.
 
 use super::{Report, Rule, Violation};
-use crate::isa::{ArchSet, Branch, Instruction, Opcode, Target};
+use crate::isa::{ArchSet, Branch, Instruction, Opcode, Target, Workarounds};
 
 pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violation>) {
     let masked = kernel.iter().filter(|instruction| !instruction.no_mask && instruction.opcode != Opcode::Nop);
     let width = masked.map(|instruction| instruction.channel_offset + instruction.exec_size).max().unwrap_or(0);
     let mut nest = Nest::new(kernel);
     let mut accumulator_dirty = false;
+    let needs = |workaround| target.hardware().workarounds.contains(workaround);
     for (index, instruction) in kernel.iter().enumerate() {
         let report = &mut Report { index, violations };
         lanes(instruction, report);
         nest.visit(index, report);
         report.forbid(instruction.opcode == Opcode::Illegal, Rule::IllegalInstruction);
-        report.forbid(index == 0 && !instruction.no_mask && instruction.exec_size < width, Rule::FirstInstruction);
-        if instruction.footprint(target).arch_writes.intersects(ArchSet::ACCUMULATORS) {
+        let may_start_idle = index == 0 && !instruction.no_mask && instruction.exec_size < width;
+        report.forbid(may_start_idle && needs(Workarounds::FUSED_THREADS), Rule::FirstInstruction);
+        let follows_branch = index > 0 && kernel[index - 1].opcode.is_branch() && instruction.opcode == Opcode::While;
+        report.forbid(follows_branch && needs(Workarounds::BRANCH_BEFORE_WHILE), Rule::BranchBeforeWhile);
+        if needs(Workarounds::ACCUMULATOR)
+            && instruction.footprint(target).arch_writes.intersects(ArchSet::ACCUMULATORS)
+        {
             let zeroes = instruction.opcode == Opcode::Mov && instruction.src[0].immediate_bits() == Some(0);
             accumulator_dirty = !(zeroes && instruction.no_mask);
         }

@@ -9,7 +9,7 @@ use std::ops::BitOrAssign;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Report, Rule, Violation};
-use crate::isa::{ArchSet, Branch, GrfRange, Instruction, Opcode, Register, Target, set_bits};
+use crate::isa::{ArchSet, Branch, GrfRange, Instruction, Opcode, Pipe, Register, Target, set_bits};
 
 /// General registers that earlier instructions may still be using, a bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,29 +54,55 @@ impl BitOrAssign for Pending {
     }
 }
 
-const DEPTH: usize = 10;
+/// The deepest of any target's pipes.
+const DEPTH: usize = 14;
 const TOKENS: usize = 16;
 
-#[derive(Clone, Default, PartialEq, Eq)]
+/// Flags, accumulators and `a0` in use. Each pipe keeps its own accesses to them in order, but not another's.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct ArchUses {
+    read: ArchSet,
+    written: ArchSet,
+}
+
+impl BitOrAssign for ArchUses {
+    fn bitor_assign(&mut self, other: Self) {
+        self.read |= other.read;
+        self.written |= other.written;
+    }
+}
+
+/// What the instructions in one pipe may still be using, the latest first.
+type Stages = [(Pending, ArchUses); DEPTH];
+
+#[derive(Clone, PartialEq, Eq)]
 struct State {
-    /// The latest in-order instruction first.
-    in_order: [Pending; DEPTH],
+    pipes: SmallVec<[Stages; 1]>,
     tokens: [Pending; TOKENS],
 }
 
 impl State {
+    fn new(target: Target) -> Self {
+        Self { pipes: smallvec![Stages::default(); target.hardware().pipe_depths.len()], tokens: Default::default() }
+    }
+
     /// Says whether anything was added.
     fn absorb(&mut self, other: &Self) -> bool {
         let before = self.clone();
-        let pairs = self.in_order.iter_mut().zip(other.in_order).chain(self.tokens.iter_mut().zip(other.tokens));
-        pairs.for_each(|(own, other)| *own |= other);
+        for (own, other) in self.pipes.as_flattened_mut().iter_mut().zip(other.pipes.as_flattened()) {
+            own.0 |= other.0;
+            own.1 |= other.1;
+        }
+        self.tokens.iter_mut().zip(other.tokens).for_each(|(own, other)| *own |= other);
         *self != before
     }
 
-    fn wait(&mut self, instruction: &Instruction, uses: &Uses, always_runs: bool) {
-        if let Some(distance) = instruction.swsb.distance {
-            for pending in self.in_order.iter_mut().skip(usize::from(distance.count) - 1) {
+    fn wait(&mut self, target: Target, instruction: &Instruction, uses: &Uses, always_runs: bool) {
+        let (pipes, distance) = instruction.awaited_pipes(target);
+        for pipe in pipes {
+            for (pending, arch) in &mut self.pipes[pipe][usize::from(distance) - 1..] {
                 pending.retire(true, always_runs);
+                *arch = ArchUses::default();
             }
         }
         let waits = instruction.token_waits();
@@ -89,49 +115,61 @@ impl State {
 
     fn issue(&mut self, target: Target, instruction: &Instruction, uses: &Uses) {
         let mut own = Pending::default();
-        if instruction.is_out_of_order(target) {
-            *(if instruction.no_mask { &mut own.unmasked } else { &mut own.masked }) = uses.general;
-            if let Some(id) = instruction.token_set() {
-                self.tokens[usize::from(id)] |= own;
-            }
-        } else if !matches!(instruction.opcode, Opcode::Sync(_)) {
+        if let Some(pipe) = uses.pipe {
             own.masked.read = uses.general.read;
             (if instruction.no_mask { &mut own.unmasked } else { &mut own.masked }).written = uses.general.written;
-            self.in_order.rotate_right(1);
-            self.in_order[0] = own;
+            let stages = &mut self.pipes[pipe][..target.hardware().pipe_depths[pipe].into()];
+            stages.rotate_right(1);
+            stages[0] = (own, uses.arch);
+        } else if let Some(id) = instruction.token_set() {
+            *(if instruction.no_mask { &mut own.unmasked } else { &mut own.masked }) = uses.general;
+            self.tokens[usize::from(id)] |= own;
         }
     }
 
     /// What an instruction must keep clear of. A pipe reads its own operands in order.
-    fn in_flight(&self, target: Target, instruction: &Instruction) -> InFlight {
-        let mut all = Pending::default();
-        self.in_order.iter().for_each(|&pending| all |= pending);
-        if !instruction.is_out_of_order(target) {
-            all.masked.read = 0;
+    fn in_flight(&self, uses: &Uses) -> (InFlight, ArchUses) {
+        let (mut all, mut others) = (Pending::default(), ArchUses::default());
+        for (pipe, stages) in self.pipes.iter().enumerate() {
+            let is_own = uses.pipe == Some(pipe);
+            for &(mut pending, arch) in stages {
+                if is_own {
+                    pending.masked.read = 0;
+                } else if self.pipes.len() > 1 {
+                    others |= arch;
+                }
+                all |= pending;
+            }
         }
         self.tokens.iter().for_each(|&pending| all |= pending);
         all.masked |= all.unmasked;
-        all.masked
+        (all.masked, others)
     }
 }
 
 /// The registers that one instruction uses.
 struct Uses {
     general: InFlight,
-    thread_state: bool,
+    arch: ArchUses,
+    /// The index of its in-order pipe.
+    pipe: Option<usize>,
 }
 
 impl Uses {
     fn of(target: Target, instruction: &Instruction) -> Self {
         let footprint = instruction.footprint(target);
         let read = footprint.reads.into_iter().map(GrfRange::mask).fold(0, |all, one| all | one);
+        // Mesa counts `nop` and `halt` like a branch.
+        let like_branch = Instruction { opcode: Opcode::EndIf, ..*instruction };
+        let counted = if matches!(instruction.opcode, Opcode::Nop | Opcode::Halt) { &like_branch } else { instruction };
         Self {
             general: InFlight { read, written: footprint.writes.mask() },
-            thread_state: (footprint.arch_reads | footprint.arch_writes).intersects(ArchSet::THREAD_STATE),
+            arch: ArchUses { read: footprint.arch_reads, written: footprint.arch_writes },
+            pipe: counted.pipe(target).map(Pipe::index),
         }
     }
 
-    /// The first hazard between these uses and what is in flight.
+    /// The first hazard between these uses and the general registers in flight.
     fn hazard(&self, busy: InFlight) -> Option<Rule> {
         let first = |registers: u128| (registers != 0).then(|| Register::Grf(registers.trailing_zeros() as u8));
         let InFlight { read, written } = self.general;
@@ -139,6 +177,13 @@ impl Uses {
             .map(Rule::ReadAfterWrite)
             .or(first(written & busy.written).map(Rule::WriteAfterWrite))
             .or(first(written & busy.read).map(Rule::WriteAfterRead))
+    }
+
+    fn arch_hazard(&self, busy: ArchUses) -> Option<Rule> {
+        let ArchUses { read, written } = self.arch;
+        (read.shared_with(busy.written).map(Rule::ReadAfterWrite))
+            .or(written.shared_with(busy.written).map(Rule::WriteAfterWrite))
+            .or(written.shared_with(busy.read).map(Rule::WriteAfterRead))
     }
 }
 
@@ -184,13 +229,13 @@ pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violat
         settled = true;
         in_flight.clear();
         hazards.clear();
-        let mut state = State::default();
+        let mut state = State::new(target);
         for (index, (instruction, uses)) in kernel.iter().zip(&uses).enumerate() {
             if let Some(jumped) = &arriving[index] {
                 state.absorb(jumped);
             }
-            state.wait(instruction, uses, instruction.no_mask || !target.hardware().fused_eus);
-            let mut busy = state.in_flight(target, instruction);
+            state.wait(target, instruction, uses, instruction.no_mask || !target.hardware().fused_eus);
+            let (mut busy, busy_arch) = state.in_flight(uses);
             if index > 0 && (patches(&kernel[index - 1], instruction) || continues(&kernel[index - 1], instruction)) {
                 busy.written &= !uses.general.written | uses.general.read;
             }
@@ -198,12 +243,14 @@ pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violat
             if let Some(rule) = uses.hazard(busy) {
                 hazards.push(Violation { index, rule: explain(target, rule, &state, instruction, uses) });
             }
+            hazards.extend(uses.arch_hazard(busy_arch).map(|rule| Violation { index, rule }));
             state.issue(target, instruction, uses);
             for to in jumps(kernel, index).into_iter().filter(|&to| to < kernel.len()) {
-                settled &= !(arriving[to].get_or_insert_default().absorb(&state) && to <= index);
+                settled &=
+                    !(arriving[to].get_or_insert_with(|| Box::new(State::new(target))).absorb(&state) && to <= index);
             }
             if is_dead_end(instruction) {
-                state = State::default();
+                state = State::new(target);
             }
         }
     }
@@ -214,8 +261,8 @@ pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violat
 /// Tells a wait that is missing from one that only lacks NoMask.
 fn explain(target: Target, rule: Rule, state: &State, instruction: &Instruction, uses: &Uses) -> Rule {
     let mut state = state.clone();
-    state.wait(instruction, uses, true);
-    match (rule, uses.hazard(state.in_flight(target, instruction))) {
+    state.wait(target, instruction, uses, true);
+    match (rule, uses.hazard(state.in_flight(uses).0)) {
         (Rule::ReadAfterWrite(register) | Rule::WriteAfterWrite(register) | Rule::WriteAfterRead(register), None) => {
             Rule::MaskedWait(register)
         }
@@ -229,7 +276,9 @@ fn annotations(target: Target, kernel: &[Instruction], uses: &[Uses], violations
         let mut report = Report { index, violations };
         let (needs, has) = (instruction.is_out_of_order(target), instruction.token_set().is_some());
         report.require(needs == has || instruction.ends_thread(), Rule::TokenUse);
-        let near_state = uses[index.saturating_sub(1)..=index].iter().any(|uses| uses.thread_state);
+        let near_state = uses[index.saturating_sub(1)..=index]
+            .iter()
+            .any(|uses| (uses.arch.read | uses.arch.written).intersects(ArchSet::THREAD_STATE));
         let drains = instruction.swsb.distance.is_some_and(|distance| distance.count == 1);
         report.require(drains || !near_state, Rule::ThreadStateDistance);
     }

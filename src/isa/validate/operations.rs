@@ -2,11 +2,11 @@
 
 use super::regions::{dst_step, element_bytes};
 use super::{Report, Rule};
-use crate::isa::{Condition, Format, Instruction, Opcode, Operand, Options, Register, Target, Type};
+use crate::isa::{Condition, Format, Instruction, Opcode, Operand, Register, Target, Type, Workarounds};
 
 pub fn check(target: Target, instruction: &Instruction, report: &mut Report<'_>) {
     types(target, instruction, report);
-    half_floats(instruction, report);
+    half_floats(target, instruction, report);
     modifiers(instruction, report);
     conditions(instruction, report);
     accumulators(target, instruction, report);
@@ -17,7 +17,7 @@ pub fn check(target: Target, instruction: &Instruction, report: &mut Report<'_>)
         _ => {}
     }
     if instruction.opcode.format() == Format::Ternary {
-        ternary(instruction, report);
+        ternary(target, instruction, report);
     }
 }
 
@@ -31,28 +31,39 @@ fn types(target: Target, instruction: &Instruction, report: &mut Report<'_>) {
     let all = |test: &dyn Fn(Type) -> bool| operand_types(instruction).all(test);
     let exists = |ty: Type| ty.bytes() < 8 || if ty.is_float() { hardware.float64 } else { hardware.int64 };
     report.require(all(&exists), Rule::UnsupportedType);
+    let is_missing = match instruction.opcode {
+        Add3 | Bfn(_) => !hardware.three_source_integers,
+        Macl => hardware.accumulator_write_control,
+        Math(function) => function.is_division() && !hardware.integer_divide,
+        _ => false,
+    };
+    report.forbid(is_missing, Rule::UnsupportedOperation);
     report.forbid(sources.iter().any(|source| source.ty.is_float() != sources[0].ty.is_float()), Rule::MixedSources);
     report.forbid(sources[1..].iter().any(|source| source.ty.bytes() == 1), Rule::ByteSource);
 
     let dwords = || all(&|ty| matches!(ty, Type::D | Type::UD));
     let suits = match instruction.opcode {
-        Not | And | Or | Xor | Shr | Shl | Asr | Avg | Cbit | Lzd => all(&|ty| !ty.is_float()),
+        Not | And | Or | Xor | Shr | Shl | Asr | Avg | Cbit | Lzd | Add3 | Bfn(_) => all(&|ty| !ty.is_float()),
         Rol | Ror => all(&|ty| !ty.is_float()) && dst.bytes() == sources[0].ty.bytes(),
-        Bfrev | Fbh | Fbl | Mach | Dp4a => dwords(),
+        Bfrev | Fbh | Fbl | Mach | Macl | Dp4a => dwords(),
         Bfe | Bfi1 => all(&|ty| !ty.is_float()) && dst.bytes() == 4,
         Bfi2 => dwords() && all(&|ty| ty == dst),
         Addc | Subb => all(&|ty| matches!(ty, Type::UD | Type::UW)),
         Frc | Rndu | Rndd | Rnde | Rndz => all(&Type::is_float),
         Mul => sources[0].ty.is_float() || !dst.is_float(),
+        Mov if sources[0].ty.bytes().max(dst.bytes()) == 8 => all(&|ty| ty.bytes() > 1 && ty != Type::HF),
+        Mov if sources[0].ty.bytes() == 1 && dst.is_float() => {
+            !hardware.aligned_regions || sources[0].region.stride(instruction.exec_size) != Some(0)
+        }
         Csel => all(&|ty| ty.bytes() == dst.bytes()),
-        Math(function) if function.is_division() => hardware.integer_divide && dwords() && sources[0].ty == dst,
+        Math(function) if function.is_division() => dwords() && sources[0].ty == dst,
         Math(_) => all(&|ty| matches!(ty, Type::F | Type::HF)),
         _ => true,
     };
     report.require(suits, Rule::OperandTypes);
 }
 
-fn half_floats(instruction: &Instruction, report: &mut Report<'_>) {
+fn half_floats(target: Target, instruction: &Instruction, report: &mut Report<'_>) {
     let has = |test: &dyn Fn(Type) -> bool| operand_types(instruction).any(test);
     if instruction.opcode.format() == Format::Ternary || !has(&|ty| ty == Type::HF) {
         return;
@@ -62,7 +73,7 @@ fn half_floats(instruction: &Instruction, report: &mut Report<'_>) {
         let strided = step == 4 && dst.byte_offset().is_multiple_of(4);
         report.require(strided || instruction.exec_size == 1, Rule::HalfConversion);
     } else if has(&|ty| ty == Type::F) {
-        let narrow = instruction.exec_size <= 8;
+        let narrow = u32::from(instruction.exec_size) <= target.native_width();
         let result_fits = match (dst.ty, step) {
             (Type::HF, 2) => narrow && dst.byte_offset().is_multiple_of(16),
             (Type::HF, _) => step == 4,
@@ -110,22 +121,27 @@ fn conditions(instruction: &Instruction, report: &mut Report<'_>) {
 
 fn accumulators(target: Target, instruction: &Instruction, report: &mut Report<'_>) {
     let (opcode, dst) = (instruction.opcode, instruction.dst);
-    let reads_twice = matches!(opcode, Opcode::Mac | Opcode::Mach)
-        && instruction.sources().iter().any(|source| source.is_accumulator());
-    let loses_carry =
-        matches!(opcode, Opcode::Addc | Opcode::Subb) && !instruction.options.contains(Options::ACCUMULATOR_WRITE);
-    // Workaround 14014617373.
-    let strided = dst.is_accumulator() && dst.byte_offset() == 0 && dst.region.vertical != 1;
+    let reads_twice = opcode.accumulates() && instruction.sources().iter().any(|source| source.is_accumulator());
+    let loses_carry = matches!(opcode, Opcode::Addc | Opcode::Subb) && !instruction.writes_accumulator(target);
+    let must_pack = target.hardware().workarounds.contains(Workarounds::ACCUMULATOR);
+    let strided = must_pack && dst.is_accumulator() && dst.byte_offset() == 0 && dst.region.vertical != 1;
     report.forbid(reads_twice || loses_carry || strided, Rule::AccumulatorUse);
     let is_wide = u32::from(instruction.exec_size) > target.native_width();
-    report.forbid(is_wide && matches!(opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb), Rule::TooManyLanes);
+    report.forbid(
+        is_wide && matches!(opcode, Opcode::Mach | Opcode::Macl | Opcode::Addc | Opcode::Subb),
+        Rule::TooManyLanes,
+    );
 }
 
 fn multiply(instruction: &Instruction, first: Operand, second: Operand, report: &mut Report<'_>) {
     if first.ty.is_float() {
         return;
     }
-    report.forbid(second.ty.bytes() > 2 || first.is_accumulator() || second.is_accumulator(), Rule::MultiplyOperands);
+    let widens = instruction.dst.ty.bytes() == 8 && first.ty.bytes() == 4 && second.ty.bytes() == 4;
+    report.forbid(
+        (second.ty.bytes() > 2 && !widens) || first.is_accumulator() || second.is_accumulator(),
+        Rule::MultiplyOperands,
+    );
     let modified = instruction.saturate || instruction.condition.is_some() || second.negate || second.abs;
     report.forbid(modified && first.ty.bytes() == 4, Rule::MultiplyModifiers);
 }
@@ -135,20 +151,31 @@ fn math(target: Target, instruction: &Instruction, report: &mut Report<'_>) {
     let in_first = (0..lanes).filter(|&lane| element_bytes(dst, lane).start < target.grf_bytes()).count() as u8;
     let packed = dst.grf_number().is_some() && dst.region.vertical == 1 && (in_first == lanes || 2 * in_first == lanes);
     report.require(packed && !instruction.sources().iter().any(|source| source.is_accumulator()), Rule::MathOperands);
+    let scalar_half =
+        instruction.src[0].ty == Type::HF && instruction.src[0].region.stride(lanes) == Some(0) && lanes > 1;
+    report.forbid(
+        scalar_half && target.hardware().workarounds.contains(Workarounds::SCALAR_HALF_MATH),
+        Rule::MathOperands,
+    );
     let is_single = operand_types(instruction).all(|ty| ty == Type::F);
     report.require(u32::from(lanes) <= target.native_width() << u32::from(is_single), Rule::TooManyLanes);
 }
 
-fn ternary(instruction: &Instruction, report: &mut Report<'_>) {
-    let Instruction { opcode, dst, src, .. } = instruction;
+fn ternary(target: Target, instruction: &Instruction, report: &mut Report<'_>) {
+    let (hardware, Instruction { opcode, dst, src, .. }) = (target.hardware(), instruction);
     let in_registers = dst.grf_number().is_some() || dst.is_accumulator();
-    report.require(in_registers && dst.byte_offset().is_multiple_of(8), Rule::TernaryDestination);
+    report.require(
+        in_registers && (hardware.aligned_regions || dst.byte_offset().is_multiple_of(8)),
+        Rule::TernaryDestination,
+    );
     for (index, source) in src.iter().enumerate() {
         let allowed = match source.named_register() {
             Some(Register::Grf(_)) => true,
-            Some(Register::Accumulator(_)) => index < 2,
+            Some(Register::Accumulator(_)) => index < 2 || (dst.ty.is_float() && !hardware.accumulator_write_control),
             Some(_) => false,
             None if *opcode == Opcode::Bfi2 => false,
+            None if dst.ty == Type::F && hardware.aligned_regions => false,
+            None if matches!(opcode, Opcode::Add3 | Opcode::Bfn(_)) => true,
             None => index == 0 || !(src[0].is_immediate() || dst.ty == Type::F),
         };
         report.require(allowed, Rule::TernarySource);

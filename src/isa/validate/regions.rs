@@ -1,10 +1,12 @@
 //! The rules on where operands lie.
 
+use std::ops::Range;
+
 use super::{Report, Rule};
 use crate::isa::{Format, Instruction, Opcode, Operand, Place, Region, Register, Target, Type};
 
 pub fn check(target: Target, instruction: &Instruction, report: &mut Report<'_>) {
-    let Instruction { exec_size, dst, .. } = *instruction;
+    let (hardware, Instruction { exec_size, dst, .. }) = (target.hardware(), *instruction);
     placement(target, dst, exec_size, report);
     report.forbid(dst.region.vertical == 0 && !dst.is_null(), Rule::DestinationStride);
     for (index, &source) in instruction.sources().iter().enumerate() {
@@ -16,10 +18,20 @@ pub fn check(target: Target, instruction: &Instruction, report: &mut Report<'_>)
             let rows = exec_size.div_ceil(source.region.width);
             let fits = matches!(source.place, Place::Indirect { address, .. } if address + rows <= 16);
             report.require(fits && index == 0, Rule::IndirectRows);
+            let is_wide_or_float = hardware.aligned_regions && (source.ty.is_float() || source.ty.bytes() == 8);
+            report.forbid(
+                is_wide_or_float || (hardware.aligned_narrow_regions && source.ty.bytes() == 1),
+                Rule::IndirectType,
+            );
         } else if !source.is_immediate() {
             placement(target, source, exec_size, report);
             if instruction.opcode.format() != Format::Ternary {
                 rows(target, source, exec_size, report);
+            }
+            if exec_size > 1 && source.region.stride(exec_size) != Some(0) && source.named_register().is_some() {
+                report.forbid(hardware.aligned_regions && is_misaligned(instruction, source), Rule::AlignedRegion);
+                let is_moved = hardware.aligned_narrow_regions && is_misplaced(target, instruction, index);
+                report.forbid(is_moved, Rule::NarrowRegion);
             }
             report.forbid(halves_overlap(target, instruction, source), Rule::HalvesOverlap);
         }
@@ -32,6 +44,29 @@ pub fn check(target: Target, instruction: &Instruction, report: &mut Report<'_>)
 /// Bytes between the destination's elements.
 pub fn dst_step(instruction: &Instruction) -> u32 {
     u32::from(instruction.dst.region.vertical) * instruction.dst.ty.bytes()
+}
+
+/// Bytes between a source's elements, if that is the same throughout.
+fn source_step(instruction: &Instruction, source: Operand) -> Option<u32> {
+    source.region.stride(instruction.exec_size).map(|stride| u32::from(stride) * source.ty.bytes())
+}
+
+/// Whether a float or 64-bit operation would have to move a source's lanes within their register.
+fn is_misaligned(instruction: &Instruction, source: Operand) -> bool {
+    let dst = instruction.dst;
+    let is_strict = dst.ty.is_float() || dst.ty.bytes() == 8 || instruction.execution_bytes() == 8;
+    is_strict
+        && (source_step(instruction, source), source.byte_offset()) != (Some(dst_step(instruction)), dst.byte_offset())
+}
+
+/// Whether packed bytes or words are made from strided ones in a way that Xe2 cannot route.
+fn is_misplaced(target: Target, instruction: &Instruction, index: usize) -> bool {
+    let (dst, source, step) = (instruction.dst, instruction.src[index], dst_step(instruction));
+    let is_narrow = |operand: Operand| !operand.ty.is_float() && operand.ty.bytes() < 4;
+    let Some(source_step) = source_step(instruction, source).filter(|&step| step >= 4) else { return false };
+    let lane = |offset: u32, step: u32| offset / step.max(1) % (target.grf_bytes() / source_step).max(1);
+    let keeps_lanes = index == 0 && lane(dst.byte_offset(), step) == lane(source.byte_offset(), source_step);
+    is_narrow(dst) && is_narrow(source) && step < 4 && !keeps_lanes
 }
 
 fn placement(target: Target, operand: Operand, exec_size: u8, report: &mut Report<'_>) {
@@ -69,7 +104,7 @@ fn rows(target: Target, source: Operand, exec_size: u8, report: &mut Report<'_>)
 }
 
 /// The bytes of a lane's element, from the start of the operand's first register.
-pub fn element_bytes(operand: Operand, lane: u8) -> std::ops::Range<u32> {
+pub fn element_bytes(operand: Operand, lane: u8) -> Range<u32> {
     let start = operand.byte_offset() + operand.region.element(lane.into()) * operand.ty.bytes();
     start..start + operand.ty.bytes()
 }
@@ -79,12 +114,15 @@ fn halves_overlap(target: Target, instruction: &Instruction, source: Operand) ->
     if written.abs_diff(read) > 1 || !instruction.runs_as_halves(target) {
         return false;
     }
-    let bytes = |operand: Operand, first: u8, lanes: std::ops::Range<u8>| {
-        let skip = u32::from(first - written.min(read)) * target.grf_bytes();
-        lanes.flat_map(|lane| element_bytes(operand, lane)).fold(0, |set, byte| set | 1u128.unbounded_shl(skip + byte))
+    let bytes = |operand: Operand, first: u8, lane: u8| {
+        let (skip, bytes) = (u32::from(first) * target.grf_bytes(), element_bytes(operand, lane));
+        skip + bytes.start..skip + bytes.end
     };
     let half = instruction.exec_size / 2;
-    bytes(instruction.dst, written, 0..half) & bytes(source, read, half..instruction.exec_size) != 0
+    let first_half = bytes(instruction.dst, written, 0).start..bytes(instruction.dst, written, half - 1).end;
+    let overlap = |a: &Range<u32>, b: &Range<u32>| a.start < b.end && b.start < a.end;
+    let mut near = (half..2 * half).map(|lane| bytes(source, read, lane)).filter(|late| overlap(late, &first_half));
+    near.any(|late| (0..half).any(|lane| overlap(&late, &bytes(instruction.dst, written, lane))))
 }
 
 fn narrow_destination(instruction: &Instruction, report: &mut Report<'_>) {

@@ -46,7 +46,15 @@ pub enum Rule {
     VectorImmediate,
     #[error("there are only 16 address words, and only src0 can have one for each row")]
     IndirectRows,
+    #[error("each source of a float or 64-bit operation must be a scalar, or have the destination's stride and offset")]
+    AlignedRegion,
+    #[error("to make packed bytes or words from strided ones, they must be src0, and start at the same lane's place")]
+    NarrowRegion,
+    #[error("a source with an address for each row must be of integers, and of a size that the target allows")]
+    IndirectType,
 
+    #[error("this target has no such operation or unit")]
+    UnsupportedOperation,
     #[error("this target has no such type")]
     UnsupportedType,
     #[error("the operation does not take these types")]
@@ -57,7 +65,9 @@ pub enum Rule {
     ByteSource,
     #[error("a conversion between half floats and integers needs a destination strided and aligned to dwords")]
     HalfConversion,
-    #[error("mixing `f` and `hf` allows 8 lanes, direct sources, and only aligned or word-strided `hf` results")]
+    #[error(
+        "mixing `f` and `hf` allows the native width, direct sources, and only aligned or word-strided `hf` results"
+    )]
     MixedFloat,
     #[error("an integer multiply takes at most 32 by 16 bits, with the dword first and neither in an accumulator")]
     MultiplyOperands,
@@ -77,9 +87,11 @@ pub enum Rule {
     NegatedUnsignedCondition,
     #[error("the operation cannot run on this many lanes")]
     TooManyLanes,
-    #[error("`math` writes packed general registers, split evenly if there are two, and reads no accumulator")]
+    #[error(
+        "`math` writes packed general registers, split evenly if there are two, and reads no accumulator, nor on Xe2 a scalar `hf`"
+    )]
     MathOperands,
-    #[error("a three-source instruction writes a general register or accumulator, at a multiple of 8 bytes")]
+    #[error("a three-source instruction writes a general register or accumulator, on Xe-LP at a multiple of 8 bytes")]
     TernaryDestination,
     #[error("a three-source instruction cannot take this immediate or architecture register here")]
     TernarySource,
@@ -109,6 +121,8 @@ pub enum Rule {
     Nesting,
     #[error("the branch's target is not where its lanes resume, or lies beyond its block")]
     BranchTarget,
+    #[error("a `nop` must stand between a branch and a `while` (workaround 22020521218)")]
+    BranchBeforeWhile,
     #[error("halted lanes only resume after an unconditional `halt` to the same target")]
     HaltTarget,
 

@@ -2,7 +2,7 @@
 
 use super::{Report, Rule};
 use crate::isa::message::{Descriptor, SamplerMessage};
-use crate::isa::{Detail, GrfRange, Instruction, Opcode, Operand, Register, SharedFunction, Target};
+use crate::isa::{Detail, GrfRange, Instruction, Opcode, Operand, Register, SharedFunction, Target, Workarounds};
 
 const MAX_RESULT: u8 = 16;
 
@@ -14,6 +14,7 @@ pub fn check(target: Target, instruction: &Instruction, report: &mut Report<'_>)
         (instruction.src[1], lengths.second_payload),
         (instruction.dst, lengths.result),
     ];
+    report.require(unit.exists_on(target), Rule::UnsupportedOperation);
     let ranges = operands.map(|(operand, length)| GrfRange::whole(operand, length));
     for ((operand, length), range) in operands.into_iter().zip(ranges) {
         let in_file = operand.grf_number().is_some() && u32::from(range.end) <= hardware.grf_count;
@@ -33,8 +34,8 @@ pub fn check(target: Target, instruction: &Instruction, report: &mut Report<'_>)
             SharedFunction::Urb | SharedFunction::RenderCache | SharedFunction::Spawner | SharedFunction::Gateway
         );
         report.require(can_end && lengths.result == 0, Rule::EndOfThreadMessage);
-        report
-            .require(instruction.swsb.distance.is_some_and(|distance| distance.count == 1), Rule::EndOfThreadDistance);
+        let drains = instruction.awaited_pipes(target) == (0..hardware.pipe_depths.len(), 1);
+        report.require(drains || !hardware.workarounds.contains(Workarounds::FUSED_THREADS), Rule::EndOfThreadDistance);
     }
 }
 

@@ -7,6 +7,7 @@ use crate::isa::{Instruction, Operand, Target, Type, parse};
 
 const START: &str = "(W) mov (8|M0) r126.0<1>:ud r0.0<8;8,1>:ud";
 const END: &str = "(W) send.ts (8|M0) null r126 null 0x0 0x02000000 {EOT,@1}";
+const GATEWAY_END: &str = "(W) send.gtwy (8|M0) null r126 null:0 0x0 0x02000000 {EOT,A@1}";
 const LOAD: &str = "send.dc1 (8|M0) r4 r2 null 0x0 0x02106E00";
 
 /// The name of the rule that some lines break, or nothing, and the lines, divided by semicolons at their ends.
@@ -85,13 +86,48 @@ const CASES: &[(&str, &str)] = &[
     ("thread-state-distance", "(W) mov (1|M0) r4.0<1>:ud sr0.2<0;1,0>:ud"),
 ];
 
+/// The same for what dg2 adds.
+#[rustfmt::skip]
+const DG2_CASES: &[(&str, &str)] = &[
+    ("", "add3 (8|M0) r4.0<1>:d r2.0<1;0>:d r3.0<1;0>:d 1:w; bfn.(s0&~s1|s2) (8|M0) r5.0<1>:ud r2.0<1;0>:ud r3.0<1;0>:ud r6.0<1>:ud"),
+    ("unsupported-operation", "math.iqot (8|M0) r6.0<1>:d r2.0<8;8,1>:d r4.0<8;8,1>:d {$0}"),
+    ("aligned-region", "add (4|M0) r4.0<1>:f r2.4<1;1,0>:f 1.0:f"),
+    ("aligned-region", "mov (8|M0) r4.0<1>:f r2.0<1;1,0>:uw"),
+    ("", "mov (8|M0) r4.0<1>:f r2.0<2;1,0>:uw; add (4|M0) r5.0<1>:d r2.4<1;1,0>:d 1:d"),
+    ("indirect-type", "mov (8|M0) r4.0<1>:f r[a0.0]<1,0>:f"),
+    // Each pipe counts its own instructions, and reads its operands in its own time.
+    ("read-after-write", "mov (8|M0) r4.0<1>:f 1.0:f; mov (8|M0) r5.0<1>:d r4.0<1;1,0>:f {I@1}"),
+    ("", "mov (8|M0) r4.0<1>:f 1.0:f; mov (8|M0) r6.0<1>:d 1:d; mov (8|M0) r5.0<1>:d r4.0<1;1,0>:f {@1}"),
+    ("read-after-write", "mov (8|M0) r4.0<1>:f 1.0:f; mov (8|M0) r6.0<1>:d 1:d; mov (8|M0) r5.0<1>:d r4.0<1;1,0>:f {A@2}"),
+    ("write-after-read", "mov (8|M0) r5.0<1>:f r4.0<1;1,0>:f; mov (8|M0) r4.0<1>:d 1:d"),
+    ("", "mov (8|M0) r5.0<1>:f r4.0<1;1,0>:f; mov (8|M0) r4.0<1>:f 1.0:f"),
+    ("read-after-write", "cmp (8|M0) (lt)f0.0 null<1>:f r2.0<1;1,0>:f 0.0:f; (f0.0) mov (8|M0) r4.0<1>:d 1:d"),
+    ("", "cmp (8|M0) (lt)f0.0 null<1>:f r2.0<1;1,0>:f 0.0:f; (f0.0) mov (8|M0) r4.0<1>:f 1.0:f"),
+];
+
+/// The same for what bmg adds.
+#[rustfmt::skip]
+const BMG_CASES: &[(&str, &str)] = &[
+    ("", "mul (8|M0) r4.0<1>:df r2.0<1;1,0>:df r3.0<1;1,0>:df; add (8|M0) r5.0<1>:df r4.0<1;1,0>:df r3.0<1;1,0>:df {L@1}"),
+    ("unsupported-operation", "LOAD {$0}"),
+    ("narrow-region", "add (16|M0) r4.0<1>:w r2.0<1;1,0>:w r3.0<2;1,0>:w"),
+    ("", "add (16|M0) r4.0<1>:w r3.0<2;1,0>:w r2.0<1;1,0>:w"),
+    ("read-after-write", "math.inv (16|M0) r4.0<1>:f r2.0<1;1,0>:f; mov (16|M0) r5.0<1>:f r4.0<1;1,0>:f {F@1}"),
+    ("", "math.inv (16|M0) r4.0<1>:f r2.0<1;1,0>:f; mov (16|M0) r5.0<1>:f r4.0<1;1,0>:f {M@1}"),
+    ("branch-before-while", "A:; (f0.0) break (16|M0) B B; B:; while (16|M0) A"),
+];
+
+const SUITES: [(Target, &[(&str, &str)]); 3] =
+    [(Target::Tgl, CASES), (Target::Dg2, DG2_CASES), (Target::Bmg, BMG_CASES)];
+
 fn kernel(target: Target, lines: &str) -> Vec<Instruction> {
     let whole = match lines {
         _ if lines.contains("END") => lines.into(),
         _ if lines.contains("EOT") => format!("{START}; {lines}"),
         _ => format!("{START}; {lines}; END"),
     };
-    let text = whole.replace("; ", "\n").replace("END", END).replace("LOAD", LOAD);
+    let end = if target == Target::Tgl { END } else { GATEWAY_END };
+    let text = whole.replace("; ", "\n").replace("END", end).replace("LOAD", LOAD);
     parse(target, &text).unwrap_or_else(|error| panic!("{lines}: {error}"))
 }
 
@@ -101,8 +137,10 @@ fn broken(target: Target, kernel: &[Instruction]) -> Vec<&'static str> {
 
 #[test]
 fn each_case_breaks_its_rule() {
-    for &(rule, lines) in CASES {
-        let found = broken(Target::Tgl, &kernel(Target::Tgl, lines));
+    for (target, &(rule, lines)) in
+        SUITES.iter().flat_map(|&(target, cases)| cases.iter().map(move |case| (target, case)))
+    {
+        let found = broken(target, &kernel(target, lines));
         assert!(if rule.is_empty() { found.is_empty() } else { found.contains(&rule) }, "{lines}: {found:?}");
     }
 }
@@ -122,6 +160,7 @@ fn built_instructions_break_the_other_rules() {
 
 #[test]
 fn every_rule_has_a_case() {
-    let tested: Vec<_> = CASES.iter().map(|case| case.0).chain(BUILT.map(|case| case.0)).collect();
+    let tested: Vec<_> =
+        SUITES.iter().flat_map(|suite| suite.1).map(|case| case.0).chain(BUILT.map(|case| case.0)).collect();
     assert_eq!(Rule::VARIANTS.iter().find(|rule| !tested.contains(rule)), None);
 }

@@ -10,7 +10,7 @@ use crate::sim::{Dword, Fault, Location, Memory, Surface, SurfaceType};
 /// What each lane of a scattered message moves.
 #[derive(Clone, Copy)]
 pub struct Shape {
-    /// A bit for each of four consecutive elements.
+    /// A bit for each of up to eight consecutive elements.
     pub channels: u8,
     /// Bytes in an element.
     pub bytes: u8,
@@ -26,7 +26,7 @@ pub fn vector_counts(direction: Direction, channels: u8) -> (usize, usize) {
     if direction == Direction::Read { (0, count) } else { (count, 0) }
 }
 
-fn aligned(offset: u64, alignment: u64) -> Result<u64, Fault> {
+pub fn aligned(offset: u64, alignment: u64) -> Result<u64, Fault> {
     let misaligned =
         || Fault::new(format!("offset {offset} is not a multiple of {alignment}, so a GPU would round it"));
     offset.is_multiple_of(alignment).then_some(offset).ok_or_else(misaligned)
@@ -125,6 +125,7 @@ fn combine(op: AtomicOp, old: Dword, first: Dword, second: Dword) -> Dword {
         AtomicOp::SignedMin => (a as i32).min(b as i32) as u32,
         AtomicOp::UnsignedMax => a.max(b),
         AtomicOp::UnsignedMin => a.min(b),
+        AtomicOp::FloatAdd => (old.as_float() + first.as_float()).to_bits(),
         AtomicOp::FloatMax => old.as_float().max(first.as_float()).to_bits(),
         AtomicOp::FloatMin => old.as_float().min(first.as_float()).to_bits(),
     };

@@ -1,11 +1,13 @@
 //! The data port: buffers, images, shared memory and scratch.
 
 mod access;
+mod cache;
 mod payload;
 mod space;
 
 use access::Shape;
-use payload::{REGISTER, Vectors, header_dword};
+pub(super) use payload::Vectors;
+use payload::{REGISTER, header_dword};
 pub(super) use space::LocalMemory;
 use space::Space;
 
@@ -51,7 +53,11 @@ impl DataPort {
         (self.scratch.size() >> 10).max(1).ilog2()
     }
 
-    /// Answers a message.
+    fn note_shared_access(&mut self, is_fence: bool, result: &[Dword]) {
+        self.shared_writes_unfenced = !is_fence && (self.shared_writes_unfenced || result.is_empty());
+    }
+
+    /// Answers a message to the data cache.
     pub fn send(
         &mut self,
         memory: &mut Memory,
@@ -61,8 +67,7 @@ impl DataPort {
         result: &mut [Dword],
     ) -> Result<(), Fault> {
         if message.surface == message::Surface::SHARED {
-            let is_fence = matches!(message.op, DataOp::Fence { .. });
-            self.shared_writes_unfenced = !is_fence && (self.shared_writes_unfenced || result.is_empty());
+            self.note_shared_access(matches!(message.op, DataOp::Fence { .. }), result);
         }
         match message.op {
             DataOp::Fence { commit } if result.len() != usize::from(commit) * REGISTER => Err(payload::bad_lengths()),
@@ -81,12 +86,9 @@ impl DataPort {
             }
             op => {
                 let mut space = self.space(memory, bindings, message, request)?;
-                // An idle thread's offsets may be garbage, but a buffer's bounds make any load harmless.
-                let harmless = request.idle && matches!(space, Space::Buffer(..)) && !result.is_empty();
-                untyped(&mut space, op, request, result).or_else(|fault| {
-                    result.fill(Dword::POISON);
-                    if harmless && !matches!(op, DataOp::UntypedAtomic { .. }) { Ok(()) } else { Err(fault) }
-                })
+                let is_load = !result.is_empty() && !matches!(op, DataOp::UntypedAtomic { .. });
+                untyped(&mut space, op, request, result)
+                    .or_else(|fault| excuse(fault, request, &space, is_load, result))
             }
         }
     }
@@ -103,27 +105,29 @@ impl DataPort {
             (Untyped64 { .. } | UntypedAtomic64 { .. } | ByteScattered64 { .. } | Block64 { .. }, _) => {
                 Space::Flat(memory)
             }
-            (_, message::Surface::SHARED) if self.shared.size() == 0 => {
-                return Err(Fault::new("the launch state gives the thread no shared memory"));
-            }
-            (_, message::Surface::SHARED) => Space::Shared(&mut self.shared),
+            (_, message::Surface::SHARED) => self.shared_space()?,
             (_, message::Surface::BINDLESS) => return Err(Fault::new("bindless surfaces are not simulated")),
             (op, message::Surface::STATELESS | message::Surface::STATELESS_COHERENT) => {
                 self.scratch_space(op, request)?
             }
-            (_, message::Surface(index)) => match bindings.surface(index)? {
-                surface if matches!(surface.surface_type, SurfaceType::Buffer | SurfaceType::Null) => {
-                    Space::Buffer(memory, surface)
-                }
-                _ => return Err(Fault::new(format!("surface {index} is not a buffer, so it has no byte offsets"))),
-            },
+            (_, message::Surface(index)) => buffer_space(memory, bindings, index)?,
         })
+    }
+
+    fn shared_space(&mut self) -> Result<Space<'_>, Fault> {
+        if self.shared.size() == 0 {
+            return Err(Fault::new("the launch state gives the thread no shared memory"));
+        }
+        Ok(Space::Shared(&mut self.shared))
     }
 
     /// With 32-bit stateless addresses, a thread can only know where its own scratch is.
     fn scratch_space(&mut self, op: DataOp, request: &Request<'_>) -> Result<Space<'_>, Fault> {
         if self.scratch.size() == 0 {
             return Err(Fault::new("the launch state gives the thread no scratch"));
+        }
+        if request.target.hardware().load_store_cache {
+            return Err(Fault::new("on this GPU, scratch can only be reached through its surface state"));
         }
         let skip = if matches!(op, DataOp::Block { .. } | DataOp::UnalignedBlock { .. } | DataOp::Scratch { .. }) {
             let size_code = header_dword(request, 3, SCRATCH_SIZE)?;
@@ -140,6 +144,27 @@ impl DataPort {
         };
         Ok(Space::Scratch(&mut self.scratch, skip))
     }
+}
+
+fn buffer_space<'a>(memory: &'a mut Memory, bindings: &'a Bindings, index: u8) -> Result<Space<'a>, Fault> {
+    match bindings.surface(index)? {
+        surface if matches!(surface.surface_type, SurfaceType::Buffer | SurfaceType::Null) => {
+            Ok(Space::Buffer(memory, surface))
+        }
+        _ => Err(Fault::new(format!("surface {index} is not a buffer, so it has no byte offsets"))),
+    }
+}
+
+/// An idle thread's offsets may be garbage, but a buffer's bounds make any load harmless.
+fn excuse(
+    fault: Fault,
+    request: &Request<'_>,
+    space: &Space<'_>,
+    is_load: bool,
+    result: &mut [Dword],
+) -> Result<(), Fault> {
+    result.fill(Dword::POISON);
+    if request.idle && is_load && matches!(space, Space::Buffer(..)) { Ok(()) } else { Err(fault) }
 }
 
 fn typed_vectors<'a>(

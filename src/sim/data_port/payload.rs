@@ -1,10 +1,11 @@
 //! The parts of a data port message.
 
-use crate::isa::set_bits;
+use crate::isa::message::{Addressing, LscMessage};
+use crate::isa::{SharedFunction, set_bits};
 use crate::sim::eu::Request;
 use crate::sim::{Dword, Fault};
 
-/// Dwords in a register, and so in a header.
+/// Dwords in a register, and so in a header, on the targets that have the data cache.
 pub const REGISTER: usize = 8;
 
 /// A dword of a message's header, on which an address depends.
@@ -24,9 +25,14 @@ pub fn bad_lengths() -> Fault {
 /// A message with a vector of each address component, and then of each data component.
 pub struct Vectors<'a> {
     request: &'a Request<'a>,
+    /// Dwords in a vector.
     pub lanes: usize,
     addresses: usize,
     data: usize,
+    /// Whether addresses have 64 bits.
+    is_wide: bool,
+    /// Added to each byte address.
+    offset: i32,
 }
 
 impl<'a> Vectors<'a> {
@@ -43,7 +49,24 @@ impl<'a> Vectors<'a> {
         if usize::from(request.exec_size) > lanes {
             return Err(Fault::new("the instruction has more lanes than its message"));
         }
-        Ok(Self { request, lanes, addresses, data })
+        Ok(Self { request, lanes, addresses, data, is_wide: address_vectors == Some(2), offset: 0 })
+    }
+
+    /// The parts of a message to the load-store cache, with `counts` vectors of data and of the result.
+    pub fn of_cache(request: &'a Request<'a>, message: LscMessage, counts: (usize, usize)) -> Result<Self, Fault> {
+        let (register, lengths, is_wide) =
+            (request.register(), request.lengths, { message.addressing } == Addressing::Flat64);
+        let registers = |dwords: usize| (dwords * usize::from(request.exec_size)).div_ceil(register);
+        let [addresses, data, result] = [lengths.payload, lengths.second_payload, lengths.result].map(usize::from);
+        let fits = match message.unit {
+            SharedFunction::Typed => (1..=4).any(|coordinates| addresses == coordinates * registers(1)),
+            _ => addresses == registers(1 + usize::from(is_wide)),
+        };
+        if !fits || data < counts.0 * registers(1) || result != counts.1 * registers(1) {
+            return Err(bad_lengths());
+        }
+        let (lanes, offset) = (registers(1) * register, message.offset);
+        Ok(Self { request, lanes, addresses: 0, data: addresses * register, is_wide, offset })
     }
 
     pub fn enabled(&self) -> impl Iterator<Item = usize> + use<> {
@@ -57,10 +80,11 @@ impl<'a> Vectors<'a> {
 
     /// A lane's byte offset, or its 64-bit address if the message has those.
     pub fn address(&self, lane: usize) -> Result<u64, Fault> {
-        if self.data - self.addresses == self.lanes {
-            return self.coordinate(0, lane).map(u64::from);
+        if !self.is_wide {
+            return Ok(self.coordinate(0, lane)?.wrapping_add_signed(self.offset).into());
         }
-        Ok(address(self.address_dword(2 * lane, lane)?, self.address_dword(2 * lane + 1, lane)?))
+        let base = address(self.address_dword(2 * lane, lane)?, self.address_dword(2 * lane + 1, lane)?);
+        Ok(base.wrapping_add_signed(self.offset.into()))
     }
 
     fn address_dword(&self, index: usize, lane: usize) -> Result<u32, Fault> {

@@ -5,7 +5,7 @@ use std::array;
 use super::program::{Access, Step};
 use super::registers::{self, ACCUMULATORS, GROUP, Vector, Word, all_if, low_bits};
 use super::{Thread, float, integer};
-use crate::isa::{Condition, Instruction, Opcode, Options, Type, set_bits};
+use crate::isa::{Condition, Instruction, Opcode, Type, set_bits};
 use crate::sim::Fault;
 
 /// One group's inputs.
@@ -94,6 +94,9 @@ impl Thread<'_> {
         if step.src.iter().any(|access| matches!(access, Access::Indirect(..))) {
             self.check_addresses(step)?;
         }
+        if step.is_wide {
+            return self.compute_wide(step, lanes, passing);
+        }
         let group_lanes = |first: usize| lanes >> first & low_bits(step.pass_lanes.min(GROUP) as u32);
         for pass in (0..usize::from(instruction.exec_size)).step_by(step.pass_lanes) {
             if step.pass_lanes <= GROUP {
@@ -138,7 +141,7 @@ impl Thread<'_> {
         if is_copy(instruction) {
             return Ok(Outputs { value: inputs.sources[0], ..Outputs::default() });
         }
-        if matches!(instruction.opcode, Opcode::Mac | Opcode::Mach) {
+        if instruction.opcode.accumulates() {
             let bytes = instruction.dst.ty.bytes();
             inputs.accumulator =
                 Vector::from_fn(|n| self.registers.read(implicit_accumulator(first + n, bytes), bytes));
@@ -164,7 +167,7 @@ impl Thread<'_> {
         if instruction.writes_flag() {
             self.write_flag(instruction, lanes << first, test(instruction, &value).map(|bits| bits << first));
         }
-        let implicit = instruction.options.contains(Options::ACCUMULATOR_WRITE);
+        let implicit = step.writes_accumulator;
         if implicit || instruction.dst.is_accumulator() {
             let (bytes, kept) = (instruction.dst.ty.bytes(), outputs.accumulator.unwrap_or(value.bits));
             for lane in set_bits(lanes) {

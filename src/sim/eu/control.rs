@@ -45,7 +45,7 @@ impl Thread<'_> {
         if group.is_vertical() {
             any = either(any, flip(flag(instruction.flag.register() ^ 1), group.needs_all()));
         }
-        for distance in (0..group.width().ilog2()).map(|level| 1 << level) {
+        for distance in (0..group.width(instruction.exec_size).ilog2()).map(|level| 1 << level) {
             let lower = u32::MAX / ((1 << distance) + 1);
             any = either(any, any.map(|bits| bits >> distance & lower | (bits & lower) << distance));
         }

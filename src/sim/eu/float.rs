@@ -13,6 +13,7 @@ use crate::sim::{Config, Fault};
 type Floats = [f32; GROUP];
 
 const ROUNDING_MODE: u32 = 0x30;
+const KEEP_DOUBLE_DENORMALS: u32 = 1 << 6;
 const KEEP_SINGLE_DENORMALS: u32 = 1 << 7;
 const KEEP_HALF_DENORMALS: u32 = 1 << 10;
 
@@ -31,6 +32,10 @@ impl Mode {
             return Err(Fault::new("rounding modes other than to nearest are not simulated"));
         }
         Ok(Self { control: control.bits, perturbation: config.perturb_math.then_some(config.seed) })
+    }
+
+    pub fn flush_double(self, value: f64) -> f64 {
+        if value.is_subnormal() && self.control & KEEP_DOUBLE_DENORMALS == 0 { 0f64.copysign(value) } else { value }
     }
 
     /// Turns a type's denormals into zeros, unless they are to be kept.

@@ -5,7 +5,7 @@ use std::array;
 use super::alu::{Inputs, Outputs, holds};
 use super::float;
 use super::registers::{GROUP, Vector, all_if, low_bits};
-use crate::isa::{MathFunction, Opcode, Operand, Type};
+use crate::isa::{MathFunction, Opcode, Operand, Type, set_bits};
 use crate::sim::Fault;
 
 type Integers = [i64; GROUP];
@@ -78,6 +78,8 @@ pub(super) fn evaluate(inputs: &Inputs<'_>) -> Result<Outputs, Fault> {
         Opcode::Rol => array::from_fn(|n| rotate_left(a[n], b[n], width)),
         Opcode::Ror => array::from_fn(|n| rotate_left(a[n], -b[n], width)),
         Opcode::Add => binary(|a, b| a + b),
+        Opcode::Add3 => ternary(&|a, b, c| a + b + c),
+        Opcode::Bfn(table) => ternary(&|a, b, c| truth(table, [a, b, c])),
         Opcode::Avg => binary(|a, b| (a + b + 1) >> 1),
         Opcode::Addc | Opcode::Subb => {
             let exact = if opcode == Opcode::Addc { binary(|a, b| a + b) } else { binary(|a, b| a - b) };
@@ -87,11 +89,11 @@ pub(super) fn evaluate(inputs: &Inputs<'_>) -> Result<Outputs, Fault> {
         Opcode::Mul => binary(i64::wrapping_mul),
         Opcode::Mad => ternary(&|a, b, c| a.wrapping_add(b.wrapping_mul(c))),
         Opcode::Mac => array::from_fn(|n| accumulated(n).wrapping_add(a[n].wrapping_mul(b[n]))),
-        Opcode::Mach => {
+        Opcode::Mach | Opcode::Macl => {
             // The `mul` before it covered the low word of src1.
             let product: Integers = array::from_fn(|n| accumulated(n).wrapping_add(a[n].wrapping_mul(b[n] & !0xffff)));
             accumulator = Some(product.map(|product| product as u32));
-            product.map(|product| product >> 32)
+            if opcode == Opcode::Mach { product.map(|product| product >> 32) } else { product }
         }
         Opcode::Dp4a => {
             let byte = |index: usize, value: i64, n: u32| {
@@ -122,6 +124,13 @@ pub(super) fn evaluate(inputs: &Inputs<'_>) -> Result<Outputs, Fault> {
         (false, false) => results.map(|result| result as u32),
     };
     Ok(Outputs { value: Vector { bits, undefined }, accumulator, high: results.map(|result| (result >> 32) as u32) })
+}
+
+/// Looks up each place's three bits in a truth table.
+fn truth(table: u8, sources: [i64; 3]) -> i64 {
+    let matching =
+        |row: usize| (0..3).fold(-1, |bits, n| bits & if row >> n & 1 == 1 { sources[n] } else { !sources[n] });
+    set_bits(table.into()).map(matching).fold(0, |all, bits| all | bits)
 }
 
 fn rotate_left(value: i64, count: i64, width: u32) -> i64 {
@@ -165,6 +174,15 @@ fn undefined_bits(inputs: &Inputs<'_>, a: &Integers, b: &Integers) -> [u32; GROU
             Opcode::Mov | Opcode::Not | Opcode::Xor => either,
             Opcode::And => either & (in_a | a) & (in_b | b),
             Opcode::Or => either & (in_a | !a) & (in_b | !b),
+            Opcode::Bfn(table) => {
+                // A bit is defined if it is the same however the undefined ones are filled in.
+                let (values, doubts) =
+                    ([a, b, inputs.sources[2].bits[n]], [in_a, in_b, inputs.sources[2].undefined[n]]);
+                let flipped = |flips: u32| {
+                    truth(table, [0, 1, 2].map(|k| (values[k] ^ doubts[k] & all_if(flips >> k & 1 == 1)).into()))
+                };
+                (1..8).fold(0, |differing, flips| differing | (flipped(flips) ^ flipped(0)) as u32)
+            }
             Opcode::Shl if in_b & 31 == 0 => in_a << (b & 31),
             Opcode::Shr if in_b & 31 == 0 => in_a >> (b & 31),
             Opcode::Asr if in_b & 31 == 0 => (in_a as i32 >> (b & 31)) as u32,

@@ -14,10 +14,11 @@ mod send;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod wide;
 
 pub use program::Program;
 use program::Step;
-use registers::{REGISTER_BYTES, Registers, Word, low_bits};
+use registers::{Registers, Word, low_bits};
 pub use send::{Request, SharedFunctions};
 
 use super::{Config, Dword, Fault, Totals};
@@ -74,8 +75,7 @@ pub struct Thread<'a> {
     active: u32,
     /// The lanes that resume at each instruction.
     parked: Vec<u32>,
-    /// Registers written through `a0` and not yet waited for, and the in-order instructions since.
-    indirect_writes: Option<(u128, u8)>,
+    indirect_writes: Option<operands::IndirectWrites>,
     buffers: send::Buffers,
     trace: Option<trace::Trace<'a>>,
     clock: Clock,
@@ -88,7 +88,7 @@ impl<'a> Thread<'a> {
             program,
             config: *config,
             random: fastrand::Rng::with_seed(config.seed),
-            registers: Box::new(Registers::filled(Word::POISON)),
+            registers: Box::new(Registers::filled(program.target, Word::POISON)),
             accumulator_high: [0; 32],
             next: 0,
             executed: 0,
@@ -122,12 +122,12 @@ impl<'a> Thread<'a> {
 
     /// One dword of a general register.
     pub fn get(&self, grf: usize, dword: usize) -> Dword {
-        self.registers.read(grf * REGISTER_BYTES + 4 * dword, 4).into()
+        self.registers.read(grf * self.registers.size + 4 * dword, 4).into()
     }
 
     /// Sets one dword of a general register.
     pub fn set(&mut self, grf: usize, dword: usize, value: Dword) {
-        self.registers.write(grf * REGISTER_BYTES + 4 * dword, 4, self.admit(value));
+        self.registers.write(grf * self.registers.size + 4 * dword, 4, self.admit(value));
     }
 
     /// Sets consecutive dwords, from the start of a general register.

@@ -2,9 +2,18 @@
 
 use super::Thread;
 use super::program::{Access, Step};
-use super::registers::{ADDRESS, GRF_BYTES, GROUP, REGISTER_BYTES, Vector, Word};
-use crate::isa::{GrfRange, Instruction, Operand, Region, set_bits};
+use super::registers::{ADDRESS, GRF_COUNT, GROUP, Vector, Word};
+use crate::isa::{GrfRange, Instruction, Operand, Pipe, Region, set_bits};
 use crate::sim::Fault;
+
+/// Registers written through `a0` and not yet waited for.
+#[derive(Clone, Copy)]
+pub(super) struct IndirectWrites {
+    registers: u128,
+    /// The index of the pipe that wrote them, and its instructions since.
+    pipe: usize,
+    age: u8,
+}
 
 impl Thread<'_> {
     /// A source's elements for the group that starts at lane `first`.
@@ -32,7 +41,7 @@ impl Thread<'_> {
                 // An index out of range is the shader's fault, and harmless until its value is used.
                 Access::Indirect(word, shift) => (self.indirect_address(operand, word, shift, lane))
                     .filter(|address| {
-                        !self.config.hostile || step.in_flight.written >> (address / REGISTER_BYTES) & 1 == 0
+                        !self.config.hostile || step.in_flight.written >> (address / self.registers.size) & 1 == 0
                     })
                     .map_or(nothing, |address| self.registers.read(address, bytes)),
                 _ => nothing,
@@ -56,9 +65,11 @@ impl Thread<'_> {
                     let address = self.indirect_address(dst, word, shift, first + lane).ok_or_else(|| {
                         Fault::new("the destination's address is undefined or invalid, so a GPU could write anywhere")
                     })?;
-                    let register = 1 << (address / REGISTER_BYTES);
+                    let register = 1 << (address / self.registers.size);
                     self.check_free(step, 0, register)?;
-                    self.indirect_writes = Some((self.indirect_writes.map_or(0, |(earlier, _)| earlier) | register, 0));
+                    let registers = self.indirect_writes.map_or(0, |earlier| earlier.registers) | register;
+                    let pipe = step.instruction.pipe(self.program.target).map_or(0, Pipe::index);
+                    self.indirect_writes = Some(IndirectWrites { registers, pipe, age: 0 });
                     self.registers.write(address, dst.ty.bytes(), value.lane(lane));
                 }
             }
@@ -78,10 +89,12 @@ impl Thread<'_> {
         (self.registers.read(ADDRESS + 2 * ((usize::from(word) + row) % 16), 2), offset(operand, within))
     }
 
-    fn indirect_address(&self, operand: &Operand, word: u8, shift: i16, lane: usize) -> Option<usize> {
+    pub(super) fn indirect_address(&self, operand: &Operand, word: u8, shift: i16, lane: usize) -> Option<usize> {
         let (base, distance) = self.address_word(operand, word, lane);
         let address = usize::from((base.bits as u16).wrapping_add_signed(shift)) + distance;
-        let valid = base.undefined == 0 && address < GRF_BYTES && address.is_multiple_of(operand.ty.bytes() as usize);
+        let valid = base.undefined == 0
+            && address < GRF_COUNT * self.registers.size
+            && address.is_multiple_of(operand.ty.bytes() as usize);
         valid.then_some(address)
     }
 
@@ -107,11 +120,13 @@ impl Thread<'_> {
     /// Follows writes through `a0`, which no static check can, until they are waited for.
     pub(super) fn await_indirect_writes(&mut self, instruction: &Instruction) -> Result<(), Fault> {
         let target = self.program.target;
-        let waited = |age| instruction.swsb.distance.is_some_and(|distance| distance.count <= age + 1);
-        self.indirect_writes = (self.indirect_writes)
-            .filter(|&(_, age)| self.config.hostile && age < target.hardware().in_order_depth && !waited(age));
-        let Some((registers, age)) = &mut self.indirect_writes else { return Ok(()) };
-        *age += u8::from(instruction.pipe(target).is_some());
+        let (pipes, distance) = instruction.awaited_pipes(target);
+        self.indirect_writes.take_if(|&mut IndirectWrites { pipe, age, .. }| {
+            let is_awaited = pipes.contains(&pipe) && distance <= age + 1;
+            is_awaited || !self.config.hostile || age >= target.hardware().pipe_depths[pipe]
+        });
+        let Some(IndirectWrites { registers, pipe, age }) = &mut self.indirect_writes else { return Ok(()) };
+        *age += u8::from(instruction.pipe(target).map(Pipe::index) == Some(*pipe));
         let read = instruction.footprint(target).reads.into_iter().map(GrfRange::mask).fold(0, |all, one| all | one);
         if read & *registers != 0 { Err(missing_wait(read & *registers)) } else { Ok(()) }
     }
@@ -123,6 +138,6 @@ fn missing_wait(registers: u128) -> Fault {
 }
 
 /// Bytes from an operand's first element to a lane's.
-fn offset(operand: &Operand, lane: usize) -> usize {
+pub(super) fn offset(operand: &Operand, lane: usize) -> usize {
     (operand.region.element(lane as u32) * operand.ty.bytes()) as usize
 }

@@ -36,6 +36,10 @@ pub(super) struct Step {
     pub src: [Access; 3],
     /// The lanes that read all their sources before any writes: half, if it takes two registers.
     pub pass_lanes: usize,
+    /// Whether an operand has 64-bit elements.
+    pub is_wide: bool,
+    /// Whether it writes the accumulator without naming it.
+    pub writes_accumulator: bool,
     /// Whether a source is one of the registers that are worked out on demand.
     pub reads_thread_state: bool,
     /// The registers that may still be in use by earlier instructions.
@@ -80,7 +84,7 @@ impl Program {
             let step =
                 Step::new(target, instruction, in_flight, rendezvous).map_err(|fault| program.blame(index, fault))?;
             program.steps.push(step);
-            rendezvous += u32::from(is_rendezvous(instruction));
+            rendezvous += u32::from(is_rendezvous(target, instruction));
         }
         Ok(program)
     }
@@ -95,10 +99,10 @@ impl Program {
     }
 }
 
-fn is_rendezvous(instruction: &Instruction) -> bool {
+fn is_rendezvous(target: Target, instruction: &Instruction) -> bool {
     instruction.ends_thread()
         || instruction.opcode == Opcode::Sync(SyncFunction::Bar)
-        || instruction.message() == Some(Message::Barrier)
+        || instruction.message(target) == Some(Message::Barrier)
 }
 
 impl Step {
@@ -114,14 +118,16 @@ impl Step {
             dst: Access::Null,
             src: [Access::Null; 3],
             pass_lanes: lanes,
+            is_wide: instruction.execution_bytes() == 8 || instruction.dst.ty.bytes() == 8,
+            writes_accumulator: instruction.writes_accumulator(target),
             reads_thread_state: false,
             in_flight,
             rendezvous_before,
         };
         if instruction.opcode.is_arithmetic() {
-            step.dst = access(instruction.dst, instruction.exec_size)?;
+            step.dst = access(target, instruction.dst, instruction.exec_size)?;
             for (slot, &source) in step.src.iter_mut().zip(instruction.sources()) {
-                *slot = access(source, instruction.exec_size)?;
+                *slot = access(target, source, instruction.exec_size)?;
                 step.reads_thread_state |=
                     matches!(source.named_register(), Some(Register::ChannelEnable | Register::Timestamp));
             }
@@ -133,8 +139,8 @@ impl Step {
     }
 }
 
-fn access(operand: Operand, exec_size: u8) -> Result<Access, Fault> {
-    if operand.ty.bytes() == 8 {
+fn access(target: Target, operand: Operand, exec_size: u8) -> Result<Access, Fault> {
+    if operand.ty.bytes() == 8 && !(target.hardware().float64 || target.hardware().int64) {
         return Err(Fault::new("this GPU has no 64-bit types"));
     }
     let (register, offset) = match operand.place {
@@ -142,7 +148,7 @@ fn access(operand: Operand, exec_size: u8) -> Result<Access, Fault> {
         Place::Indirect { address, offset } => return Ok(Access::Indirect(address, offset)),
         Place::Direct { register, offset } => (register, usize::from(offset)),
     };
-    let Some((start, limit)) = registers::locate(register) else { return Ok(Access::Null) };
+    let Some((start, limit)) = registers::locate(target, register) else { return Ok(Access::Null) };
     let address = start + offset;
     if address + operand.span(exec_size) as usize > limit || !address.is_multiple_of(operand.ty.bytes() as usize) {
         return Err(Fault::new("an operand is misaligned, or runs past the last register of its kind"));

@@ -4,31 +4,30 @@
 
 use std::array;
 
-use crate::isa::{Register, set_bits};
+use crate::isa::{Register, Target, set_bits};
 use crate::sim::Dword;
 
 /// The lanes that are computed together.
 pub const GROUP: usize = 8;
-/// Dwords in a register.
-pub const REGISTER_DWORDS: usize = 8;
-pub const REGISTER_BYTES: usize = 4 * REGISTER_DWORDS;
-pub const GRF_BYTES: usize = 128 * REGISTER_BYTES;
-pub const ADDRESS: usize = GRF_BYTES;
-pub const ACCUMULATORS: usize = ADDRESS + REGISTER_BYTES;
-pub const FLAGS: usize = ACCUMULATORS + 4 * REGISTER_BYTES;
-pub const CHANNEL_ENABLE: usize = FLAGS + REGISTER_BYTES;
-pub const STATE: usize = CHANNEL_ENABLE + REGISTER_BYTES;
-pub const CONTROL: usize = STATE + REGISTER_BYTES;
-pub const TIMESTAMP: usize = CONTROL + REGISTER_BYTES;
-const DWORDS: usize = (TIMESTAMP + REGISTER_BYTES) / 4;
+/// Room for the largest register of any target.
+const SLOT: usize = 64;
+pub const GRF_COUNT: usize = 128;
+pub const ADDRESS: usize = GRF_COUNT * SLOT;
+pub const ACCUMULATORS: usize = ADDRESS + SLOT;
+pub const FLAGS: usize = ACCUMULATORS + 4 * SLOT;
+pub const CHANNEL_ENABLE: usize = FLAGS + SLOT;
+pub const STATE: usize = CHANNEL_ENABLE + SLOT;
+pub const CONTROL: usize = STATE + SLOT;
+pub const TIMESTAMP: usize = CONTROL + SLOT;
+const DWORDS: usize = (TIMESTAMP + SLOT) / 4;
 
 /// A register's byte address, and the address that an operand starting there may not pass.
-pub fn locate(register: Register) -> Option<(usize, usize)> {
-    let single = |address| (address, address + REGISTER_BYTES);
+pub fn locate(target: Target, register: Register) -> Option<(usize, usize)> {
+    let (size, single) = (target.grf_bytes() as usize, |address| (address, address + SLOT));
     Some(match register {
         Register::Null => return None,
-        Register::Grf(number) => (usize::from(number) * REGISTER_BYTES, GRF_BYTES),
-        Register::Accumulator(number) => (ACCUMULATORS + usize::from(number) * REGISTER_BYTES, FLAGS),
+        Register::Grf(number) => (usize::from(number) * size, GRF_COUNT * size),
+        Register::Accumulator(number) => (ACCUMULATORS + usize::from(number) * size, ACCUMULATORS + 4 * size),
         Register::Flag(number) => (FLAGS + usize::from(number) * 4, CHANNEL_ENABLE),
         Register::Address => single(ADDRESS),
         Register::ChannelEnable => single(CHANNEL_ENABLE),
@@ -104,18 +103,22 @@ impl Vector {
 
 #[derive(Clone)]
 pub struct Registers {
+    /// Bytes in a general register.
+    pub size: usize,
     bits: [u32; DWORDS],
     undefined: [u32; DWORDS],
 }
 
 impl Registers {
-    pub const fn filled(word: Word) -> Self {
-        Self { bits: [word.bits; DWORDS], undefined: [word.undefined; DWORDS] }
+    pub const fn filled(target: Target, word: Word) -> Self {
+        Self { size: target.grf_bytes() as usize, bits: [word.bits; DWORDS], undefined: [word.undefined; DWORDS] }
     }
 
     pub fn fill(&mut self, word: Word) {
-        self.bits.fill(word.bits);
-        self.undefined.fill(word.undefined);
+        for dwords in [0..GRF_COUNT * self.size / 4, ADDRESS / 4..DWORDS] {
+            self.bits[dwords.clone()].fill(word.bits);
+            self.undefined[dwords].fill(word.undefined);
+        }
     }
 
     /// The aligned element of 1, 2 or 4 bytes at an address.
@@ -158,7 +161,7 @@ impl Registers {
 
     /// The dwords of consecutive general registers.
     pub fn dwords(&self, registers: std::ops::Range<usize>) -> impl Iterator<Item = Word> {
-        let dwords = registers.start * REGISTER_DWORDS..registers.end * REGISTER_DWORDS;
+        let dwords = registers.start * self.size / 4..registers.end * self.size / 4;
         let pairs = self.bits[dwords.clone()].iter().zip(&self.undefined[dwords]);
         pairs.map(|(&bits, &undefined)| Word { bits, undefined })
     }

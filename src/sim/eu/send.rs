@@ -1,15 +1,17 @@
 //! Sending a message: gathering its payload, and putting its result in registers.
 
 use super::program::Step;
-use super::registers::{ADDRESS, GRF_BYTES, REGISTER_BYTES};
+use super::registers::{ADDRESS, GRF_COUNT};
 use super::{Stop, Thread};
-use crate::isa::message::{Descriptor, Lengths, Message};
-use crate::isa::{GrfRange, Operand, Send};
+use crate::isa::message::{Addressing, Descriptor, Lengths, Message};
+use crate::isa::{GrfRange, Instruction, Operand, Send, Target};
 use crate::sim::{Dword, Fault};
 
 /// A message as a shared function receives it.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
+    /// The GPU.
+    pub target: Target,
     /// What is asked for.
     pub message: Message,
     /// The sizes of the payloads and the result.
@@ -18,6 +20,8 @@ pub struct Request<'a> {
     pub payload: &'a [Dword],
     /// The undefined bits of each dword of the payload.
     pub undefined: &'a [u32],
+    /// The offset of the surface state that `a0` names, if the message uses one.
+    pub surface_state: Option<u32>,
     /// The lanes that run. Bit 0 is the instruction's first lane.
     pub enabled: u32,
     /// The instruction's lanes.
@@ -28,6 +32,13 @@ pub struct Request<'a> {
     pub idle: bool,
     /// Whether this is the thread's last message.
     pub ends_thread: bool,
+}
+
+impl Request<'_> {
+    /// Dwords in a register.
+    pub fn register(&self) -> usize {
+        self.target.native_width() as usize
+    }
 }
 
 /// The units that a thread can send to.
@@ -52,8 +63,9 @@ impl Thread<'_> {
         if ends_thread && self.active != self.dispatched {
             return Err(Fault::new("the thread ends while a branch still has some of its lanes parked"));
         }
-        let descriptor = self.descriptor(send)?;
-        let message = Message::decode(descriptor).ok_or_else(|| Fault::new("the descriptor is not a known message"))?;
+        let (target, (descriptor, surface_state)) = (self.program.target, self.descriptor(instruction, send)?);
+        let message =
+            Message::decode(target, descriptor).ok_or_else(|| Fault::new("the descriptor is not a known message"))?;
         let lengths = descriptor.lengths();
         let first = registers(instruction.src[0], lengths.payload)?;
         let second = registers(instruction.src[1], lengths.second_payload)?;
@@ -72,8 +84,19 @@ impl Thread<'_> {
         }
         result.extend(self.registers.dwords(written.indices()).map(Dword::from));
         let (exec_size, channel_offset, idle) = (instruction.exec_size, instruction.channel_offset, self.active == 0);
-        let request =
-            Request { message, lengths, payload, undefined, enabled, exec_size, channel_offset, idle, ends_thread };
+        let request = Request {
+            target,
+            message,
+            lengths,
+            payload,
+            undefined,
+            surface_state,
+            enabled,
+            exec_size,
+            channel_offset,
+            idle,
+            ends_thread,
+        };
         units.send(&request, result)?;
 
         for dword in 0..self.buffers.result.len() {
@@ -86,22 +109,30 @@ impl Thread<'_> {
         Ok(ends_thread.then_some(Stop::Ended))
     }
 
-    fn descriptor(&self, send: &Send) -> Result<Descriptor, Fault> {
+    /// The descriptor with what `a0` adds, and any surface state that `a0` names instead.
+    fn descriptor(&self, instruction: &Instruction, send: &Send) -> Result<(Descriptor, Option<u32>), Fault> {
         let from_a0 = |dword: u8| {
             let word = self.registers.read(ADDRESS + 4 * usize::from(dword), 4);
             let garbage = || Fault::new("the descriptor in a0 is undefined, which can hang a GPU");
             (word.undefined == 0).then_some(word.bits).ok_or_else(garbage)
         };
-        Ok(Descriptor {
-            unit: send.descriptor.unit,
-            bits: if send.descriptor_in_a0 { from_a0(0)? } else { send.descriptor.bits },
-            extended: send.extended_in_a0.map_or(Ok(send.descriptor.extended), from_a0)? & !0x3f,
+        let bits = if send.descriptor_in_a0 { from_a0(0)? } else { send.descriptor.bits };
+        let (target, own) = (self.program.target, Descriptor { bits, ..send.descriptor });
+        let Some(extended) = send.extended_in_a0.map(from_a0).transpose()? else { return Ok((own, None)) };
+        let uses_table = matches!(
+            Message::decode(target, own),
+            Some(Message::Lsc(message)) if matches!({ message.addressing }, Addressing::Table(_))
+        );
+        Ok(match instruction.encoded_extended_bits(target) {
+            0 => (Descriptor { extended: extended & !0x3f, ..own }, None),
+            _ if uses_table => (Descriptor { extended: own.extended | extended & !0xfff, ..own }, None),
+            _ => (own, Some(extended)),
         })
     }
 }
 
 fn registers(operand: Operand, count: u8) -> Result<GrfRange, Fault> {
     let range = GrfRange::whole(operand, count);
-    let fits = range.indices().len() == usize::from(count) && usize::from(range.end) <= GRF_BYTES / REGISTER_BYTES;
+    let fits = range.indices().len() == usize::from(count) && usize::from(range.end) <= GRF_COUNT;
     fits.then_some(range).ok_or_else(|| Fault::new("a payload or result does not lie within the general registers"))
 }

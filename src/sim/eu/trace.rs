@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::program::{Access, Step};
-use super::registers::{FLAGS, REGISTER_BYTES, Registers, Word};
+use super::registers::{FLAGS, GRF_COUNT, Registers, Word};
 use super::{Thread, float, integer};
 use crate::isa::{Listing, Type};
 
@@ -40,8 +40,16 @@ impl Trace<'_> {
         let _ = writeln!(self.text, "{:6} {lanes:08x}  {}", self.listing.offset(index), self.listing.quote(index));
         if let Access::Packed(start) | Access::Region(start) | Access::Scalar(start) = step.dst {
             let address = |lane| start + (dst.region.element(lane) * dst.ty.bytes()) as usize;
-            let words = (0..instruction.exec_size.into()).map(|lane| registers.read(address(lane), dst.ty.bytes()));
-            self.values("=", dst.ty, words);
+            let lanes = 0..instruction.exec_size.into();
+            if dst.ty.bytes() == 8 {
+                self.values(
+                    "=",
+                    Type::UD,
+                    lanes.flat_map(|lane| [0, 4].map(|half| registers.read(address(lane) + half, 4))),
+                );
+            } else {
+                self.values("=", dst.ty, lanes.map(|lane| registers.read(address(lane), dst.ty.bytes())));
+            }
         }
         if instruction.writes_flag() {
             let register = instruction.flag.register();
@@ -49,7 +57,7 @@ impl Trace<'_> {
             let _ = writeln!(self.text, "{:19}f{register} = {:08x}, undefined {undefined:08x}", "", bits & !undefined);
         }
         if let (Some(lengths), Some(first)) = (instruction.lengths(), dst.grf_number().map(usize::from)) {
-            for grf in (first..first + usize::from(lengths.result)).filter(|grf| grf * REGISTER_BYTES < FLAGS) {
+            for grf in (first..first + usize::from(lengths.result)).filter(|&grf| grf < GRF_COUNT) {
                 self.values(&format!("r{grf} ="), Type::UD, registers.dwords(grf..grf + 1));
             }
         }

@@ -5,6 +5,7 @@ mod clip;
 mod fragment;
 mod geometry;
 mod output;
+mod pixel_payload;
 mod raster;
 mod runner;
 mod setup;

@@ -5,10 +5,9 @@ use super::fragment::{centre, source_depth};
 use super::raster::Quad;
 use super::setup::ScreenPrimitive;
 use super::state::{BlendEntry, BlendFactor, DepthTest, Draw};
-use crate::isa::set_bits;
-const REGISTER: usize = 8;
 use crate::artifact::{ComputedDepthMode, FragmentLaunch};
-use crate::isa::message::{ColorLayout, InterpolateAt, InterpolatorMessage, Message, RenderTargetWrite};
+use crate::isa::message::{ColorLayout, InterpolateAt, InterpolatorMessage, Message, RenderTargetWrite, WriteParts};
+use crate::isa::{GraphicsModel, set_bits};
 use crate::sim::eu::Request;
 use crate::sim::format::sign_extend;
 use crate::sim::{Bindings, Dword, Fault, Location, Memory, Numeric, Surface, Texel};
@@ -68,10 +67,11 @@ impl<'a> Pixels<'a> {
         self.quads.get(lane / 4).map(|quad| quad.pixel(lane))
     }
 
-    /// Fills `vectors` with barycentrics, interleaved by eights, at each lane's offset in sixteenths of a pixel.
+    /// Fills `vectors` with barycentrics, interleaved by registers of so many dwords, at each lane's offset in sixteenths of a pixel.
     pub fn barycentrics(
         &self,
         vectors: &mut [Dword],
+        register: usize,
         first: usize,
         linear: bool,
         offset: impl Fn(usize) -> [Dword; 2],
@@ -81,7 +81,7 @@ impl<'a> Pixels<'a> {
             let (offset, centre) = (offset(lane), centre(pixel));
             let point = [0, 1].map(|axis| centre[axis] + f64::from(sign_extend(offset[axis].bits, 4)) / 16.0);
             for (n, weight) in self.primitive.polygon.barycentrics(point, linear).into_iter().enumerate() {
-                vectors[lane / 8 * 16 + n * 8 + lane % 8] =
+                vectors[(lane / register * 2 + n) * register + lane % register] =
                     Dword::float(weight).tainted(offset[0].poisoned | offset[1].poisoned);
             }
         }
@@ -102,10 +102,12 @@ impl<'a> Pixels<'a> {
         {
             return Err(Fault::new("the lengths do not fit the pixel interpolator's message"));
         }
-        self.barycentrics(result, 16 * usize::from(message.upper_lanes), message.linear, |lane| match message.at {
-            InterpolateAt::SharedOffset(x, y) => [x, y].map(|offset| Dword::new(offset as u32)),
-            InterpolateAt::PerLaneOffset => [request.payload[lane], request.payload[lanes + lane]],
-            InterpolateAt::Sample(_) | InterpolateAt::Centroid => [Dword::ZERO; 2],
+        self.barycentrics(result, request.register(), 16 * usize::from(message.upper_lanes), message.linear, |lane| {
+            match message.at {
+                InterpolateAt::SharedOffset(x, y) => [x, y].map(|offset| Dword::new(offset as u32)),
+                InterpolateAt::PerLaneOffset => [request.payload[lane], request.payload[lanes + lane]],
+                InterpolateAt::Sample(_) | InterpolateAt::Centroid => [Dword::ZERO; 2],
+            }
         });
         Ok(())
     }
@@ -131,7 +133,7 @@ impl<'a> Pixels<'a> {
         let blend = self.draw.blend.get(usize::from(message.target)).copied().unwrap_or_default();
         for lane in set_bits(written) {
             let pixel = self.quads[lane / 4].pixel(lane);
-            if !payload.keeps_sample(lane % 16)? {
+            if !payload.keeps_sample(lane % (2 * request.register()))? {
                 continue;
             }
             if let Some(test) = self.draw.depth.as_ref().filter(|_| self.untested >> lane & 1 == 1) {
@@ -165,10 +167,17 @@ impl<'a> WritePayload<'a> {
         }
         let (lanes, extra) = (usize::from(message.layout.lanes()), launch.ps_extra);
         let (stride, color_size) = match message.layout {
-            ColorLayout::Replicated => (1, REGISTER),
-            ColorLayout::DualSourceLow | ColorLayout::DualSourceHigh => (lanes, 8 * lanes),
-            ColorLayout::Simd8 | ColorLayout::Simd16 => (lanes, 4 * lanes),
+            ColorLayout::Replicated => (1, request.register()),
+            ColorLayout::DualSourceLow | ColorLayout::DualSourceHigh | ColorLayout::DualSource16 => (lanes, 8 * lanes),
+            ColorLayout::Simd8 | ColorLayout::Simd16 | ColorLayout::Simd32 => (lanes, 4 * lanes),
         };
+        let mut parts = WriteParts::empty();
+        parts.set(WriteParts::SAMPLE_MASK, extra.omask_present_to_render_target);
+        parts.set(WriteParts::DEPTH, extra.computed_depth_mode != ComputedDepthMode::Off);
+        parts.set(WriteParts::STENCIL, extra.computes_stencil);
+        if request.target.hardware().graphics == GraphicsModel::Xe2 && parts != message.parts {
+            return Err(Fault::new("the parts that the write lists disagree with the launch state, which hangs a GPU"));
+        }
         let mut end = 0;
         let mut part = |present: bool, size: usize| {
             let start = end;
@@ -176,10 +185,10 @@ impl<'a> WritePayload<'a> {
             start..end
         };
         part(message.source0_alpha, lanes);
-        let sample_mask = part(extra.omask_present_to_render_target, REGISTER);
+        let sample_mask = part(parts.contains(WriteParts::SAMPLE_MASK), request.register());
         let colors = part(true, color_size);
-        let depth = part(extra.computed_depth_mode != ComputedDepthMode::Off, lanes);
-        part(extra.computes_stencil, REGISTER);
+        let depth = part(parts.contains(WriteParts::DEPTH), lanes);
+        part(parts.contains(WriteParts::STENCIL), request.register());
         if end != request.payload.len() {
             return Err(Fault::new("the payload's length disagrees with the launch state, which hangs a GPU"));
         }
@@ -192,7 +201,7 @@ impl<'a> WritePayload<'a> {
         })
     }
 
-    /// Whether the sample mask, if any, keeps the one sample of a lane among 16.
+    /// Whether the sample mask, if any, keeps the one sample of a lane among those of its register.
     fn keeps_sample(&self, lane: usize) -> Result<bool, Fault> {
         let bit = 1 << (lane % 2 * 16);
         match self.sample_mask.get(lane / 2) {

@@ -34,7 +34,7 @@ impl Quad {
 /// A value that is linear on the screen.
 #[derive(Clone, Copy)]
 pub(super) struct Plane {
-    origin: [f64; 2],
+    pub origin: [f64; 2],
     at_origin: f64,
     pub slope: [f64; 2],
 }
@@ -53,8 +53,8 @@ pub(super) struct Polygon {
     pub counter_clockwise: bool,
     pub depth: Plane,
     pub inverse_w: Plane,
-    weights_over_w: [Plane; 2],
-    linear_weights: [Plane; 2],
+    pub weights_over_w: [Plane; 2],
+    pub linear_weights: [Plane; 2],
 }
 
 /// Twice the area of a triangle, positive if it is clockwise with rows running down.

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use super::state::BoundShader;
 use crate::artifact::Kernel;
-use crate::isa::Target;
 use crate::isa::message::Message;
+use crate::isa::{SharedFunction, Target};
 use crate::sim::data_port::DataPort;
 use crate::sim::eu::{self, Request, SharedFunctions, Stop, Thread};
 use crate::sim::{Bindings, Config, Dword, Fault, Memory, Profile, sampler};
@@ -31,6 +31,7 @@ impl<'a> StageCode<'a> {
     pub fn runners(&self) -> impl Iterator<Item = Runner<'_>> {
         let BoundShader { shader, bindings } = self.bound;
         shader.kernels.iter().zip(&self.programs).map(move |(kernel, (program, trace))| Runner {
+            target: self.target,
             kernel,
             bindings,
             register: self.target.native_width() as usize,
@@ -64,6 +65,7 @@ impl<'a> StageCode<'a> {
 
 /// Runs one kernel's threads, one after another.
 pub(super) struct Runner<'a> {
+    pub target: Target,
     pub kernel: &'a Kernel,
     pub bindings: &'a Bindings,
     /// Dwords in a register.
@@ -169,11 +171,15 @@ struct Units<'a, S> {
 impl<S: StageFunctions> SharedFunctions for Units<'_, S> {
     fn send(&mut self, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault> {
         match request.message {
-            Message::Sampler(_) | Message::Data(_) if request.ends_thread => {
+            Message::Lsc(message) if message.unit == SharedFunction::Urb => {
+                self.stage.send(self.memory, request, result)
+            }
+            Message::Sampler(_) | Message::Data(_) | Message::Lsc(_) if request.ends_thread => {
                 Err(Fault::new("the thread ends without a message to its own stage, which would wait for ever"))
             }
             Message::Sampler(message) => sampler::execute(self.memory, self.bindings, message, request, result),
             Message::Data(message) => self.port.send(self.memory, self.bindings, message, request, result),
+            Message::Lsc(message) => self.port.send_to_cache(self.memory, self.bindings, message, request, result),
             _ => self.stage.send(self.memory, request, result),
         }
     }

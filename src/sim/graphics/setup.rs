@@ -86,17 +86,17 @@ pub(super) fn set_up<'a>(
 }
 
 impl ScreenPrimitive<'_> {
-    /// The attribute planes of a fragment thread's payload: four dwords for each component.
-    pub fn attribute_planes(&self, sbe: &Sbe) -> Vec<Dword> {
+    /// For each component of each attribute: its value at the first vertex, and its rise to each of the others.
+    pub fn attribute_planes(&self, sbe: &Sbe) -> Vec<[Dword; 3]> {
         let components = 0..usize::from(sbe.number_of_sf_output_attributes) * 4;
         components
-            .flat_map(|n| {
+            .map(|n| {
                 let [first, second, third] = self.component(sbe, n / 4, n % 4);
                 let delta = |to: Dword| match to == first {
                     true => Dword::ZERO.tainted(to.poisoned),
                     false => Dword::float(to.as_float() - first.as_float()).tainted(to.poisoned | first.poisoned),
                 };
-                [delta(second), delta(third), Dword::POISON, first]
+                [first, delta(second), delta(third)]
             })
             .collect()
     }

@@ -6,14 +6,9 @@ use super::tessellator::tessellate;
 use super::urb::Urb;
 use crate::artifact::{DomainLaunch, HullLaunch};
 use crate::isa::message::Message;
-use crate::sim::barrier::{Barrier, Seat};
+use crate::sim::barrier::{Barrier, Seat, Team};
 use crate::sim::eu::Request;
 use crate::sim::{Dword, Fault, Memory};
-
-/// The barrier's id, as `r0.2` holds it.
-const BARRIER_ID: u32 = 0x15 << 24;
-/// In a barrier message: its count of threads is valid.
-const COUNT_ENABLE: u32 = 1 << 15;
 
 /// Runs the control shader. Each primitive of the result is one patch's record.
 pub(super) fn control(
@@ -24,7 +19,8 @@ pub(super) fn control(
 ) -> Result<Mesh, Fault> {
     let instances = u32::from(launch.instance_count.max(1));
     let mut runners = (0..instances).map(|_| code.only_runner()).collect::<Result<Vec<_>, _>>()?;
-    let mut barrier = Barrier::new(runners.len(), BARRIER_ID | COUNT_ENABLE | instances << 8, &code.config);
+    let team = Team::Patch(instances);
+    let mut barrier = Barrier::new(code.target, team, &code.config);
     let mut output = Mesh::default();
     for patches in input.primitives.chunks(runners[0].register) {
         let mut urb = Urb::new(&runners[0], patches.len(), launch.urb_entry_allocation_size);
@@ -38,7 +34,7 @@ pub(super) fn control(
         }
         for (instance, runner) in (0..).zip(&mut runners) {
             runner.start_lanes(patches.len(), &fixed, &[])?;
-            runner.thread.set(0, 2, Dword::new(BARRIER_ID | instance << 16));
+            runner.thread.set(0, 2, Dword::new(team.identity(code.target, instance)));
         }
         barrier.run(|index, seat| runners[index].resume(memory, &mut ControlUnits { urb: &mut urb, seat }))?;
         for (patch, record) in patches.iter().zip(urb.outputs) {

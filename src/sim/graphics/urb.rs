@@ -1,8 +1,9 @@
 //! The unified return buffer, as one thread sees it: the records that it reads, and those that it writes.
 
 use super::runner::{Runner, StageFunctions};
-use crate::isa::message::{Direction, Message, UrbMessage};
-use crate::isa::set_bits;
+use crate::isa::message::{Addressing, Direction, ElementSize, Elements, LscMessage, LscOp, Message, UrbMessage};
+use crate::isa::{GraphicsModel, set_bits};
+use crate::sim::data_port::Vectors;
 use crate::sim::eu::Request;
 use crate::sim::{Dword, Fault, Memory};
 
@@ -15,10 +16,13 @@ const ALLOCATION_UNIT: usize = 16;
 const SLOT_RANGE: u32 = 1 << 11;
 /// The handle of lane 0's output. It is not zero, so a handle that is not taken from the payload is caught.
 const FIRST_HANDLE: u32 = 0x140;
+/// Where handles are byte addresses: the distance between them, which is the largest entry.
+const HANDLE_SPACING: u32 = 32 << 10;
 
 /// The entries of one thread, or of the threads of the same patches.
 pub(super) struct Urb<'a> {
     register: usize,
+    by_address: bool,
     /// One for each lane.
     pub outputs: Vec<Record>,
     inputs: Vec<&'a Record>,
@@ -28,7 +32,8 @@ impl<'a> Urb<'a> {
     /// Undefined outputs for so many lanes.
     pub fn new(runner: &Runner<'_>, lanes: usize, allocation_size: u16) -> Self {
         let outputs = vec![vec![Dword::POISON; usize::from(allocation_size) * ALLOCATION_UNIT]; lanes];
-        Self { register: runner.register, outputs, inputs: Vec::new() }
+        let by_address = runner.target.hardware().graphics == GraphicsModel::Xe2;
+        Self { register: runner.register, by_address, outputs, inputs: Vec::new() }
     }
 
     /// The handle of each lane's output.
@@ -43,7 +48,7 @@ impl<'a> Urb<'a> {
     }
 
     fn handle(&self, index: usize) -> Dword {
-        Dword::new(FIRST_HANDLE + index as u32)
+        Dword::new(if self.by_address { (1 + index as u32) * HANDLE_SPACING } else { FIRST_HANDLE + index as u32 })
     }
 
     /// The entry that a lane names, the dword at which its access starts, and the mask of those that it writes.
@@ -78,9 +83,46 @@ impl<'a> Urb<'a> {
 
 impl StageFunctions for Urb<'_> {
     fn send(&mut self, _: &mut Memory, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault> {
-        let Message::Urb(message) = request.message else {
-            return Err(Fault::new("a shader of this stage cannot send this message"));
+        if request.ends_thread && (request.enabled.trailing_ones() as usize) < self.outputs.len() {
+            return Err(Fault::new("the thread's last URB write leaves out some of its lanes"));
+        }
+        match request.message {
+            Message::UrbFence | Message::Lsc(LscMessage { op: LscOp::Fence(..), .. }) if !request.ends_thread => {
+                result.fill(Dword::POISON);
+                Ok(())
+            }
+            Message::Urb(message) => self.by_slot(message, request, result),
+            Message::Lsc(message) => self.by_address(message, request, result),
+            _ => Err(Fault::new("a shader of this stage cannot send this message")),
+        }
+    }
+}
+
+impl Urb<'_> {
+    fn by_address(&mut self, message: LscMessage, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault> {
+        let (
+            LscOp::Transfer(direction, ElementSize::Dword, elements @ (Elements::Vector(_) | Elements::Channels(_))),
+            Addressing::Flat,
+        ) = (message.op, message.addressing)
+        else {
+            return Err(Fault::new("the URB takes loads and stores of dwords, at each lane's flat address"));
         };
+        let vectors = Vectors::of_message(request, message)?;
+        for lane in vectors.enabled() {
+            let address = vectors.address(lane)? as u32;
+            let (entry, start) =
+                ((address / HANDLE_SPACING).wrapping_sub(1) as usize, (address % HANDLE_SPACING / 4) as usize);
+            for (vector, dword) in set_bits(elements.mask().into()).enumerate() {
+                match direction {
+                    Direction::Write => self.write(entry, start + dword, vectors.data(vector, lane))?,
+                    Direction::Read => result[vector * vectors.lanes + lane] = self.read(entry, start + dword)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn by_slot(&mut self, message: UrbMessage, request: &Request<'_>, result: &mut [Dword]) -> Result<(), Fault> {
         let register = self.register;
         let controls = 1 + usize::from(message.per_lane_offsets) + usize::from(message.channel_masks);
         let data =
@@ -88,9 +130,6 @@ impl StageFunctions for Urb<'_> {
         let Some(data) = data.filter(|_| request.lengths.header && usize::from(request.exec_size) == register) else {
             return Err(Fault::new("a URB message is SIMD8, with a header and at most eight dwords for each lane"));
         };
-        if request.ends_thread && (request.enabled.trailing_ones() as usize) < self.outputs.len() {
-            return Err(Fault::new("the thread's last URB write leaves out some of its lanes"));
-        }
         for lane in set_bits(request.enabled) {
             let (entry, start, channels) = self.locate(message, request.payload, lane)?;
             match message.direction {

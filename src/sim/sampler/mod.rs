@@ -9,6 +9,7 @@ use half::f16;
 use super::eu::Request;
 use super::format::sign_extend;
 use super::{Bindings, Dword, Fault, Location, Memory, Surface, SurfaceType, Texel};
+use crate::isa::GraphicsModel;
 use crate::isa::message::{SamplerMessage, SamplerOp, SamplerParameter};
 use filter::{Lookup, Texture};
 pub use state::{AddressMode, Compare, MapFilter, MipFilter, SamplerState};
@@ -16,7 +17,8 @@ pub use state::{AddressMode, Compare, MapFilter, MipFilter, SamplerState};
 /// The sampler state pointer in `r0.3`. It is not zero, so a header that fails to pass it on is caught.
 pub const STATE_POINTER: u32 = 0x4000;
 const STATE_SIZE: u32 = 16;
-const REGISTER_DWORDS: usize = 8;
+/// On Xe2, the bits of a bias or a level that hold a cube array's layer.
+const PACKED_LAYER: u32 = 0x1ff;
 
 /// Answers a sampler message.
 pub fn execute(
@@ -27,10 +29,10 @@ pub fn execute(
     result: &mut [Dword],
 ) -> Result<(), Fault> {
     let header = Header::read(request)?;
-    let payload = Payload::new(message, request)?;
     let surface = bindings.surface(message.surface)?;
+    let payload = Payload::new(message, request, surface)?;
     let lanes = usize::from(message.lanes);
-    let vector = vector_length(lanes, message.half_result);
+    let vector = vector_length(request, lanes, message.half_result);
     if !result.len().is_multiple_of(vector) || result.len() / vector > header.channels {
         return Err(Fault::new("the result length is not that of the channels that the sampler returns"));
     }
@@ -66,8 +68,8 @@ fn filters(op: SamplerOp) -> bool {
 }
 
 /// Dwords in one parameter or channel.
-fn vector_length(lanes: usize, half: bool) -> usize {
-    if half { REGISTER_DWORDS } else { lanes }
+fn vector_length(request: &Request<'_>, lanes: usize, half: bool) -> usize {
+    if half { request.register() } else { lanes }
 }
 
 /// What a message's header says, or what holds without one.
@@ -112,20 +114,26 @@ impl Header {
 /// A message's parameters.
 struct Payload<'a> {
     message: SamplerMessage,
+    parameters: &'static [SamplerParameter],
+    /// Whether the layer shares a dword with the bias or the level.
+    packs_layer: bool,
     dwords: &'a [Dword],
     undefined: &'a [u32],
     vector: usize,
 }
 
 impl<'a> Payload<'a> {
-    fn new(message: SamplerMessage, request: &Request<'a>) -> Result<Self, Fault> {
-        let start = (usize::from(request.lengths.header) * REGISTER_DWORDS).min(request.payload.len());
+    fn new(message: SamplerMessage, request: &Request<'a>, surface: &Surface) -> Result<Self, Fault> {
+        let parameters = message.op.parameters(request.target);
+        let start = (usize::from(request.lengths.header) * request.register()).min(request.payload.len());
         let (dwords, undefined) = (&request.payload[start..], &request.undefined[start..]);
-        let vector = vector_length(message.lanes.into(), message.half_parameters);
-        if !dwords.len().is_multiple_of(vector) || dwords.len() / vector > message.op.parameters().len().max(1) {
+        let vector = vector_length(request, message.lanes.into(), message.half_parameters);
+        if !dwords.len().is_multiple_of(vector) || dwords.len() / vector > parameters.len().max(1) {
             return Err(Fault::new("the payload's length fits no number of this sampler message's parameters"));
         }
-        Ok(Self { message, dwords, undefined, vector })
+        let is_cube_array = surface.surface_type == SurfaceType::Cube && surface.surface_array;
+        let packs_layer = is_cube_array && request.target.hardware().graphics == GraphicsModel::Xe2;
+        Ok(Self { message, parameters, packs_layer, dwords, undefined, vector })
     }
 
     fn at(&self, position: usize, lane: usize) -> Option<Dword> {
@@ -140,7 +148,19 @@ impl<'a> Payload<'a> {
 
     /// A parameter, if the message has it and the payload reaches it.
     fn given(&self, parameter: SamplerParameter, lane: usize) -> Option<Dword> {
-        self.at(self.message.op.parameters().iter().position(|&each| each == parameter)?, lane)
+        use SamplerParameter::{Bias, Coordinate, Lod, Offset, Offsets};
+        let named = |parameter| self.at(self.parameters.iter().position(|&each| each == parameter)?, lane);
+        let part = |whole: Dword, bits: u32| Dword { bits, ..whole };
+        match (parameter, named(parameter)) {
+            (Bias | Lod, Some(whole)) if self.packs_layer && filters(self.message.op) => {
+                Some(part(whole, whole.bits & !PACKED_LAYER))
+            }
+            (Coordinate(3), None) if self.packs_layer => named(Bias)
+                .or_else(|| named(Lod))
+                .map(|whole| part(whole, ((whole.bits & PACKED_LAYER) as f32).to_bits())),
+            (Offset(axis @ 0..2), None) => named(Offsets).map(|whole| part(whole, whole.bits >> (6 * axis))),
+            (_, value) => value,
+        }
     }
 
     fn get(&self, parameter: SamplerParameter, lane: usize) -> Dword {
@@ -153,7 +173,7 @@ impl<'a> Payload<'a> {
 
     fn is_poisoned(&self, lane: usize) -> bool {
         // Control words mean nothing for a surface that is not compressed.
-        let used = self.message.op.parameters().iter().enumerate();
+        let used = self.parameters.iter().enumerate();
         let mut used = used.filter(|(_, parameter)| !matches!(parameter, SamplerParameter::Control(_)));
         used.any(|(position, _)| self.at(position, lane).is_some_and(|value| value.poisoned))
     }
@@ -170,7 +190,7 @@ fn answer(texture: Texture<'_>, header: &Header, payload: &Payload<'_>, lane: us
         offset: [0, 1, 2].map(|n| {
             payload.given(Offset(n), lane).map_or(header.offset[usize::from(n)], |own| sign_extend(own.bits, 6))
         }),
-        reference: op.parameters().contains(&Reference).then(|| payload.get(Reference, lane).as_float()),
+        reference: payload.parameters.contains(&Reference).then(|| payload.get(Reference, lane).as_float()),
     };
     Ok(match op {
         SamplerOp::QuerySize => size(surface, payload.get(Lod, lane).bits),

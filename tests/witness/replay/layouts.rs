@@ -143,6 +143,16 @@ impl<'a> Packet<'a> {
         (32 * self.dwords.len() as u32).saturating_sub(field.start).div_ceil(field.stride) as usize
     }
 
+    /// A field that only some generations have.
+    pub fn find(&self, name: &str) -> Option<u32> {
+        self.layout.fields.contains_key(name).then(|| self.get(name))
+    }
+
+    /// A switch that is always on in the generations that lack it.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.find(name) != Some(0)
+    }
+
     pub fn address(&self, name: &str) -> u64 {
         self.element(name, 0)
     }

@@ -49,7 +49,13 @@ pub struct Replayer {
 
 impl Replayer {
     pub fn new(target: Target) -> Self {
-        Self { target, layouts: Layouts::load(&peers::path("mesa-source").join("src/intel/genxml/gen120.xml")) }
+        let generation = match target {
+            Target::Tgl => "gen120",
+            Target::Dg2 => "gen125",
+            Target::Bmg => "xe2",
+        };
+        let path = peers::path("mesa-source").join(format!("src/intel/genxml/{generation}.xml"));
+        Self { target, layouts: Layouts::load(&path) }
     }
 
     pub fn replay(&self, test: &Test, config: Config) -> Result<Replayed, Failure> {

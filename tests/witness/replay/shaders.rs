@@ -3,12 +3,12 @@
 use glisa::artifact::{
     AttributeDetail, ComputeLaunch, ComputedDepthMode, ConstantDelivery, ConstantSource, Domain, DomainLaunch,
     EarlyDepthStencil, ElementComponent, FragmentLaunch, GeometryLaunch, GeometryTopology, HullLaunch, InputCoverage,
-    Kernel, Launch, Partitioning, PositionOffset, Ps, PsExtra, Sbe, Shader, Te, TessTopology, VertexLaunch,
-    VertexOutputs, Wm,
+    Kernel, Launch, Partitioning, PerThreadData, PositionOffset, Ps, PsExtra, Sbe, Shader, Te, TessTopology,
+    VertexLaunch, VertexOutputs, Wm,
 };
 use glisa::cli::shader_test::Failure;
-use glisa::isa;
-use glisa::sim::Bindings;
+use glisa::sim::{Bindings, Dword};
+use glisa::{Target, isa};
 
 use super::layouts::Packet;
 use super::stream::Stream;
@@ -66,7 +66,7 @@ impl Stream<'_> {
         let kernel = || self.kernel(packet.address("Kernel Start Pointer"), self.target.native_width() as u8, start);
         Ok(stage(
             packet.is("Enable").then(kernel).transpose()?.into_iter().collect(),
-            scratch(&packet, "Per-Thread Scratch Space"),
+            self.scratch(&packet, "Per-Thread Scratch Space"),
             launch,
             self.graphics_bindings(name, packet.address("Binding Table Entry Count"))?,
         ))
@@ -156,10 +156,7 @@ impl Stream<'_> {
         if !extra.is("Pixel Shader Valid") {
             return Ok(None);
         }
-        let widths: Vec<u8> =
-            [8, 16, 32].into_iter().filter(|simd| ps.is(&format!("{simd} Pixel Dispatch Enable"))).collect();
-        let kernel = |&simd: &u8| {
-            let slot = if simd == 8 || widths.len() == 1 { 0 } else { 1 + u8::from(simd == 16) };
+        let kernel = |&(simd, slot): &(u8, u8)| {
             let start = ps.byte(&format!("Dispatch GRF Start Register For Constant/Setup Data {slot}"));
             self.kernel(ps.address(&format!("Kernel Start Pointer {slot}")), simd, start)
         };
@@ -168,7 +165,7 @@ impl Stream<'_> {
         let launch = FragmentLaunch {
             ps: Ps {
                 vector_mask_enable: ps.is("Vector Mask Enable"),
-                push_constant_enable: ps.is("Push Constant Enable"),
+                push_constant_enable: ps.is_on("Push Constant Enable"),
                 position_xy_offset_select: offsets[ps.get("Position XY Offset Select") as usize],
             },
             ps_extra: ps_extra(&extra),
@@ -181,21 +178,55 @@ impl Stream<'_> {
             non_perspective_barycentric_enable: self.packet("3DSTATE_CLIP").is("Non-Perspective Barycentric Enable"),
             ..FragmentLaunch::default()
         };
-        let (kernels, scratch) =
-            (widths.iter().map(kernel).collect::<Result<_, _>>()?, scratch(&ps, "Per Thread Scratch Space"));
+        let (kernels, scratch) = (
+            fragment_slots(&ps).iter().map(kernel).collect::<Result<_, _>>()?,
+            self.scratch(&ps, "Per Thread Scratch Space"),
+        );
         // Mesa's own copies and clears give no count for their render target and texture.
         let count = Some(ps.address("Binding Table Entry Count")).filter(|&count| count > 0);
         let bindings = self.graphics_bindings("PS", count.unwrap_or(2))?;
         Ok(Some(stage(kernels, scratch, Launch::Fragment(launch), bindings)))
     }
 
+    /// A thread's scratch: from the packet's own field, or from the pitch of the surface that it names.
+    fn scratch(&self, packet: &Packet<'_>, size: &str) -> u32 {
+        match packet.find("Scratch Space Buffer") {
+            Some(0) => 0,
+            Some(buffer) => {
+                let offset = u64::from(buffer) << if self.target == Target::Dg2 { 4 } else { 6 };
+                let address = self.base("Surface State") + offset;
+                self.layouts.state(&self.memory, "RENDER_SURFACE_STATE", address, 0).get("Surface Pitch") + 1
+            }
+            None if packet.address("Scratch Space Base Pointer") == 0 => 0,
+            None => 1024 << packet.get(size),
+        }
+    }
+
+    /// `COMPUTE_WALKER`. Its walk order only changes which lane has which local id, so lanes take them in order.
+    pub fn walk(&self, walker: &Packet<'_>) -> Result<Work, Failure> {
+        if walker.is("Indirect Data Length") {
+            return Err(unsupported("a kernel that loads indirect data"));
+        }
+        let (local_id_axes, inline) = (walker.get("Emit Local").count_ones() as u8, walker.is("Emit Inline Parameter"));
+        let launch = ComputeLaunch {
+            local_size: ["X", "Y", "Z"].map(|axis| walker.get(&format!("Local {axis} Maximum")) + 1),
+            barrier_enable: walker.is("Number Of Barriers"),
+            cross_thread_constant_data_read_length: inline.into(),
+            right_execution_mask: walker.get("Execution Mask"),
+            constant_delivery: ConstantDelivery::Inline,
+            per_thread_data: PerThreadData { local_id_axes, thread_index: false },
+            ..ComputeLaunch::default()
+        };
+        let constants = (0..8).map(|dword| Dword::new(walker.element("Inline Data", dword) as u32)).collect();
+        self.compute(walker, walker, launch, constants, self.scratch(&self.packet("CFE_STATE"), ""))
+    }
+
+    /// `GPGPU_WALKER`.
     pub fn dispatch(&self, walker: &Packet<'_>) -> Result<Work, Failure> {
         let offset = self.packet("MEDIA_INTERFACE_DESCRIPTOR_LOAD").address("Interface Descriptor Data Start Address");
         let (descriptor, curbe) =
             (self.dynamic_state("INTERFACE_DESCRIPTOR_DATA", offset, 0), self.packet("MEDIA_CURBE_LOAD"));
         let launch = ComputeLaunch {
-            number_of_threads_in_gpgpu_thread_group: descriptor.get("Number of Threads in GPGPU Thread Group"),
-            shared_local_memory_size: (512 << descriptor.get("Shared Local Memory Size")) & !512,
             barrier_enable: descriptor.is("Barrier Enable"),
             cross_thread_constant_data_read_length: descriptor.byte("Cross-Thread Constant Data Read Length"),
             constant_urb_entry_read_length: descriptor.byte("Constant URB Entry Read Length"),
@@ -204,14 +235,32 @@ impl Stream<'_> {
             ..ComputeLaunch::default()
         };
         let constants = self.base("Dynamic State") + curbe.address("CURBE Data Start Address");
+        let constants = self.dwords(constants, curbe.address("CURBE Total Data Length") / 4).collect();
+        let scratch = self.scratch(&self.packet("MEDIA_VFE_STATE"), "Per Thread Scratch Space");
+        self.compute(walker, &descriptor, launch, constants, scratch)
+    }
+
+    /// Adds what the two walkers have in common.
+    fn compute(
+        &self,
+        walker: &Packet<'_>,
+        descriptor: &Packet<'_>,
+        launch: ComputeLaunch,
+        constants: Vec<Dword>,
+        scratch: u32,
+    ) -> Result<Work, Failure> {
+        let launch = ComputeLaunch {
+            number_of_threads_in_gpgpu_thread_group: descriptor.get("Number of Threads in GPGPU Thread Group"),
+            shared_local_memory_size: (512 << descriptor.get("Shared Local Memory Size")) & !512,
+            ..launch
+        };
         let bindings = self.bindings(
             descriptor.address("Binding Table Pointer"),
-            Some(descriptor.address("Binding Table Entry Count")).filter(|&count| count < 31),
+            Some(descriptor.address("Binding Table Entry Count")).filter(|count| (1..31).contains(count)),
             descriptor.address("Sampler State Pointer"),
-            self.dwords(constants, curbe.address("CURBE Total Data Length") / 4).collect(),
+            constants,
         )?;
         let kernel = self.kernel(descriptor.address("Kernel Start Pointer"), 8 << walker.get("SIMD Size"), 1)?;
-        let scratch = scratch(&self.packet("MEDIA_VFE_STATE"), "Per Thread Scratch Space");
         let groups = ["X", "Y", "Z"].map(|axis| walker.get(&format!("Thread Group ID {axis} Dimension")));
         Ok(Work::Dispatch(Box::new(stage(vec![kernel], scratch, Launch::Compute(launch), bindings)), groups))
     }
@@ -230,8 +279,21 @@ fn stage(kernels: Vec<Kernel>, per_thread_scratch_space: u32, launch: Launch, bi
     }
 }
 
-fn scratch(packet: &Packet<'_>, size: &str) -> u32 {
-    if packet.address("Scratch Space Base Pointer") == 0 { 0 } else { 1024 << packet.get(size) }
+/// The width and the slot of each kernel that shades one polygon at a time.
+fn fragment_slots(ps: &Packet<'_>) -> Vec<(u8, u8)> {
+    let mut slots: Vec<_> = if ps.find("Kernel 0 Enable").is_some() {
+        let is_single = |slot: u8| slot == 1 || !ps.is("Kernel[0] : Maximum Polys per Thread");
+        let enabled = (0..2).filter(|&slot| ps.is(&format!("Kernel {slot} Enable")) && is_single(slot));
+        enabled.map(|slot| (16 << ps.get(&format!("Kernel[{slot}] : SIMD Width")), slot)).collect()
+    } else {
+        let is_dual = ps.is("Dual SIMD8 Dispatch Enable");
+        let widths: Vec<u8> =
+            [8, 16, 32].into_iter().filter(|simd| ps.is(&format!("{simd} Pixel Dispatch Enable"))).collect();
+        let slot = |simd| if simd == 8 || (widths.len() == 1 && !is_dual) { 0 } else { 1 + u8::from(simd == 16) };
+        widths.iter().map(|&simd| (simd, slot(simd))).collect()
+    };
+    slots.sort_unstable();
+    slots
 }
 
 fn ps_extra(extra: &Packet<'_>) -> PsExtra {
@@ -246,11 +308,13 @@ fn ps_extra(extra: &Packet<'_>) -> PsExtra {
         uses_source_depth: is("Uses Source Depth"),
         uses_source_w: is("Uses Source W"),
         is_per_sample: is("Is Per Sample"),
-        attribute_enable: extra.is("Attribute Enable"),
+        attribute_enable: extra.is_on("Attribute Enable"),
         input_coverage_mask_state: coverage[extra.get("Input Coverage Mask State") as usize],
-        pulls_bary: is("Pulls Bary"),
+        pulls_bary: extra.is_on("Pixel Shader Pulls Bary"),
         has_uav: is("Has UAV"),
         requires_source_depth_and_or_w_plane_coefficients: is("Requires Source Depth and/or W Plane Coefficients"),
+        requires_perspective_bary_plane_coefficients: is("Requires Perspective Bary Plane Coefficients"),
+        requires_non_perspective_bary_plane_coefficients: is("Requires Non-Perspective Bary Plane Coefficients"),
     }
 }
 

@@ -59,6 +59,11 @@ impl<'a> Stream<'a> {
         self.latest.get(name).cloned().unwrap_or_else(|| self.layouts.blank(name))
     }
 
+    /// The last packet of the first of these kinds that has been sent.
+    pub fn first_packet(&self, names: &[&str]) -> Packet<'a> {
+        names.iter().find_map(|name| self.latest.get(name)).cloned().expect("the driver sets this state")
+    }
+
     /// A structure at an offset from Dynamic State Base Address.
     pub fn dynamic_state(&self, name: &str, offset: u64, extra: usize) -> Packet<'a> {
         self.layouts.state(&self.memory, name, self.base("Dynamic State") + offset, extra)
@@ -78,8 +83,10 @@ impl<'a> Stream<'a> {
             let packet = self.layouts.command(&self.memory, address).ok_or_else(|| unsupported("a command"))?;
             self.next = Some(address + 4 * packet.dwords.len() as u64);
             match packet.layout.name.as_str() {
-                "3DPRIMITIVE" => return self.draw(&packet).map(Some),
+                "3DPRIMITIVE" | "3DPRIMITIVE_EXTENDED" => return self.draw(&packet).map(Some),
                 "GPGPU_WALKER" => return self.dispatch(&packet).map(Some),
+                "COMPUTE_WALKER" => return self.walk(&packet).map(Some),
+                name if name.starts_with("XY_") => return Err(unsupported("a copy by the blitter")),
                 _ => self.apply(packet),
             }
         }

@@ -2,6 +2,7 @@
 
 use std::array;
 
+use glisa::Target;
 use glisa::cli::shader_test::Failure;
 use glisa::sim::{
     AddressMode, Bindings, ChannelSelect, Compare, Dword, Format, MapFilter, MipFilter, SamplerState, Surface,
@@ -12,8 +13,8 @@ use super::layouts::Packet;
 use super::stream::Stream;
 use super::unsupported;
 
-/// Mesa sets the binding table alignment so that pointers count in units of eight bytes.
-const TABLE_POINTER_SCALE: u64 = 8;
+/// On tgl, Mesa sets the binding table alignment so that pointers count in units of eight bytes.
+const XE_LP_TABLE_POINTER_SCALE: u64 = 8;
 const MAX_SURFACES: u64 = 240;
 const MAX_SAMPLERS: u64 = 32;
 
@@ -31,7 +32,8 @@ impl Stream<'_> {
         push_constants: Vec<Dword>,
     ) -> Result<Bindings, Failure> {
         let pool = self.packet("3DSTATE_BINDING_TABLE_POOL_ALLOC").address("Binding Table Pool Base Address");
-        let entries = self.dwords(pool + table * TABLE_POINTER_SCALE, count.unwrap_or(MAX_SURFACES));
+        let scale = if self.target == Target::Tgl { XE_LP_TABLE_POINTER_SCALE } else { 1 };
+        let entries = self.dwords(pool + table * scale, count.unwrap_or(MAX_SURFACES));
         let heap = self.base("Surface State");
         let surfaces = entries.take_while(|entry| entry.bits != 0).map(|entry| {
             surface(&self.layouts.state(&self.memory, "RENDER_SURFACE_STATE", heap + u64::from(entry.bits), 0))
@@ -77,7 +79,7 @@ impl Stream<'_> {
             _ => Format::R16_UNORM,
         };
         let surface = Surface {
-            tile_mode: TileMode::YMajor,
+            tile_mode: tile_mode(&buffer, buffer.find("Tiled Mode").unwrap_or(3))?,
             alignment: [8, 4],
             mip_count_lod: buffer.get("LOD"),
             ..extent(&buffer)?
@@ -87,11 +89,37 @@ impl Stream<'_> {
 }
 
 fn mip_tail(state: &Packet<'_>) -> Result<Option<u32>, Failure> {
-    match state.get("Tiled Resource Mode") {
+    match state.find("Tiled Resource Mode").unwrap_or(0) {
         0 => Ok(None),
         1 if state.get("Surface Type") != SurfaceType::ThreeD as u32 => Ok(Some(state.get("Mip Tail Start LOD"))),
         _ => Err(unsupported("Ys tiles, or Yf tiles in three dimensions")),
     }
+}
+
+/// Whether a state is of a generation from before Tile 4.
+fn has_y_tiles(state: &Packet<'_>) -> bool {
+    state.find("Tiled Resource Mode").is_some()
+}
+
+fn tile_mode(state: &Packet<'_>, code: u32) -> Result<TileMode, Failure> {
+    match code {
+        0 => Ok(TileMode::Linear),
+        2 => Ok(TileMode::XMajor),
+        3 => Ok(if has_y_tiles(state) { TileMode::YMajor } else { TileMode::Tile4 }),
+        _ => Err(unsupported("W tiles, or Tile 64")),
+    }
+}
+
+/// In texels. From Tile 4 on, the horizontal one is given in bytes.
+fn alignment(state: &Packet<'_>, format: Format) -> [u32; 2] {
+    let [across, down] = ["Horizontal", "Vertical"].map(|axis| state.get(&format!("Surface {axis} Alignment")));
+    let is_one_row = state.get("Surface Type") == SurfaceType::OneD as u32 && !state.is("Tile Mode");
+    let across = match has_y_tiles(state) {
+        true if is_one_row => 64,
+        true => 2 << across,
+        false => (16 << across) / if format.size().is_multiple_of(3) { 1 } else { format.size() },
+    };
+    [across, 2 << down]
 }
 
 /// The fields that a depth buffer and a surface state have in common.
@@ -113,11 +141,12 @@ fn extent(state: &Packet<'_>) -> Result<Surface, Failure> {
 
 fn surface(state: &Packet<'_>) -> Result<Surface, Failure> {
     let select = |channel| ChannelSelect::from_repr(state.get(&format!("Shader Channel Select {channel}")) as usize);
+    let format = format(state.get("Surface Format"))?;
     let surface = Surface {
         surface_array: state.is("Surface Array"),
-        format: format(state.get("Surface Format"))?,
-        tile_mode: TileMode::from_repr(state.get("Tile Mode") as usize).ok_or_else(|| unsupported("a tile mode"))?,
-        alignment: ["Horizontal", "Vertical"].map(|axis| 2 << state.get(&format!("Surface {axis} Alignment"))),
+        format,
+        tile_mode: tile_mode(state, state.get("Tile Mode"))?,
+        alignment: alignment(state, format),
         offset: ["X Offset", "Y Offset"].map(|name| 4 * state.get(name)),
         min_lod: state.get("Surface Min LOD"),
         mip_count_lod: state.get("MIP Count / LOD"),

@@ -50,7 +50,7 @@ impl OwnedDraw {
     /// Whether the draw samples nothing.
     pub fn is_fill(&self, target: Target) -> bool {
         let mut code = self.stages.iter().flat_map(|stage| stage.instructions(target));
-        !code.any(|instruction| matches!(instruction.message(), Some(Message::Sampler(_))))
+        !code.any(|instruction| matches!(instruction.message(target), Some(Message::Sampler(_))))
     }
 
     /// The fragment shader's surfaces, of which the first is its render target.
@@ -156,7 +156,10 @@ impl Stream<'_> {
             let pointer = self.packet("3DSTATE_SCISSOR_STATE_POINTERS").address("Scissor Rect Pointer");
             (self.dynamic_state("SCISSOR_RECT", pointer, 0), "Scissor Rectangle")
         } else {
-            (self.packet("3DSTATE_DRAWING_RECTANGLE"), "Clipped Drawing Rectangle")
+            (
+                self.first_packet(&["3DSTATE_DRAWING_RECTANGLE_FAST", "3DSTATE_DRAWING_RECTANGLE"]),
+                "Clipped Drawing Rectangle",
+            )
         };
         let corner = |end, past| ["X", "Y"].map(|axis| rectangle.get(&format!("{name} {axis} {end}")) + past);
         Raster {

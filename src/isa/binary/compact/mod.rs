@@ -3,16 +3,19 @@
 //! It keeps the opcode, the annotation and the register numbers, and replaces every other group of
 //! fields by an index into one of the hardware's tables.
 
-mod tables;
+pub mod xe2;
+pub mod xe_hpg;
+pub mod xe_lp;
 
 use super::BadField;
+use super::dialect::Dialect;
 use super::layout::{self, Field, Scattered};
 use crate::isa::{Format, Opcode, Type};
 
 /// One of the hardware's tables, with a perfect hash of its entries found at compile time.
-struct Table {
+pub struct Table {
     /// Where the compact form holds the index.
-    index: Field,
+    index: Scattered<2>,
     /// The bits of the full form that an entry stands for.
     mask: u128,
     entries: [u128; 32],
@@ -22,8 +25,8 @@ struct Table {
 
 impl Table {
     /// `keys` are the entries, each with the values of `fields` packed together.
-    const fn new<const N: usize>(index: Field, fields: [Field; N], keys: &[u64]) -> Self {
-        let fields = Scattered(fields);
+    const fn new<const N: usize>(index: [Field; 2], fields: [Field; N], keys: &[u64]) -> Self {
+        let (index, fields) = (Scattered(index), Scattered(fields));
         let mut table = Self { index, mask: fields.put(u64::MAX), entries: [0; 32], multiplier: 1, slots: [0; 256] };
         let mut placed = 0;
         while placed < keys.len() {
@@ -59,42 +62,55 @@ impl Table {
     }
 }
 
-/// The fields that both forms have in the same place.
-const SHARED: u128 = layout::OPCODE.mask() | layout::SWSB.mask();
-const IMMEDIATE: Field = Field(63, 52);
-
-/// Register numbers: each one's place in the compact form, and in the full one.
-const DST: (Field, Field) = (Field(23, 16), layout::DST.number);
-const SRC0: (Field, Field) = (Field(47, 40), layout::TERNARY_SOURCES[0].place.number);
-const SRC1: (Field, Field) = (Field(63, 56), layout::TERNARY_SOURCES[1].place.number);
-const SRC2: (Field, Field) = (Field(55, 48), layout::TERNARY_SOURCES[2].place.number);
-
-/// One of the ways in which a compact instruction is divided.
-struct Form<const TABLES: usize, const REGISTERS: usize> {
-    tables: [&'static Table; TABLES],
-    registers: [(Field, Field); REGISTERS],
+/// How one generation divides its compact instructions.
+pub struct Tables {
+    /// Where the compact form holds the destination's register number.
+    dst: Field,
+    /// For one or two sources. The first has the types, and an immediate takes the place of the last.
+    simple: [&'static Table; 5],
+    ternary: [&'static Table; 3],
 }
 
-const REGISTERS: Form<5, 3> = Form {
-    tables: [&tables::DATA_TYPES, &tables::CONTROL, &tables::OFFSETS, &tables::SRC0, &tables::SRC1],
-    registers: [DST, SRC0, SRC1],
-};
-const WITH_IMMEDIATE: Form<4, 2> =
-    Form { tables: [&tables::DATA_TYPES, &tables::CONTROL, &tables::OFFSETS, &tables::SRC0], registers: [DST, SRC0] };
-const TERNARY: Form<3, 4> = Form {
-    tables: [&tables::TERNARY_OFFSETS, &tables::TERNARY_CONTROL, &tables::TERNARY_SOURCES],
-    registers: [DST, SRC0, SRC1, SRC2],
-};
+const IMMEDIATE: Field = Field(63, 52);
 
-impl<const TABLES: usize, const REGISTERS: usize> Form<TABLES, REGISTERS> {
+/// The sources' register numbers: each one's place in the compact form, and in the full one.
+const SOURCES: [(Field, Field); 3] = [
+    (Field(47, 40), layout::TERNARY_SOURCES[0].place.number),
+    (Field(63, 56), layout::TERNARY_SOURCES[1].place.number),
+    (Field(55, 48), layout::TERNARY_SOURCES[2].place.number),
+];
+
+/// One of the ways in which a compact instruction is divided.
+struct Form {
+    /// The fields that both forms have in the same place.
+    shared: u128,
+    tables: &'static [&'static Table],
+    dst: Field,
+    /// How many sources are in registers.
+    sources: usize,
+}
+
+impl Form {
+    #[inline(always)]
+    fn new(dialect: &Dialect, sources: usize) -> Self {
+        let Tables { dst, simple, ternary } = dialect.compaction;
+        let tables = if sources == 3 { ternary } else { &simple[..3 + sources] };
+        Self { shared: layout::OPCODE.mask() | dialect.annotations.field.mask(), tables, dst: *dst, sources }
+    }
+
+    #[inline(always)]
+    fn registers(&self) -> impl Iterator<Item = (Field, Field)> {
+        SOURCES[..self.sources].iter().copied().chain([(self.dst, layout::DST.number)])
+    }
+
     #[inline(always)]
     fn compact(&self, full: u128) -> Option<u128> {
-        let (mut short, mut covered) = (full & SHARED | layout::COMPACTED.flag(true), SHARED);
+        let (mut short, mut covered) = (full & self.shared | layout::COMPACTED.flag(true), self.shared);
         for table in self.tables {
             short |= table.find(full)?;
             covered |= table.mask;
         }
-        for (to, from) in self.registers {
+        for (to, from) in self.registers() {
             short |= to.put(from.get(full));
             covered |= from.mask();
         }
@@ -103,20 +119,21 @@ impl<const TABLES: usize, const REGISTERS: usize> Form<TABLES, REGISTERS> {
 
     fn expand(&self, short: u128) -> u128 {
         let tables = self.tables.iter().map(|table| table.entry(short));
-        let registers = self.registers.iter().map(|(from, to)| to.put(from.get(short)));
-        tables.chain(registers).fold(short & SHARED, |full, part| full | part)
+        let registers = self.registers().map(|(from, to)| to.put(from.get(short)));
+        tables.chain(registers).fold(short & self.shared, |full, part| full | part)
     }
 }
 
 /// The compact form of a full instruction, if it has one.
-pub fn compact(opcode: Opcode, full: u128) -> Option<u64> {
+pub fn compact(dialect: &Dialect, opcode: Opcode, full: u128) -> Option<u64> {
     let short = match (opcode.format(), immediate_type(full)) {
+        // Intel's assembler never compacts `math`.
         _ if matches!(opcode, Opcode::Math(_)) => return None,
-        (Format::Ternary, _) => TERNARY.compact(full)?,
-        (Format::Unary | Format::Binary | Format::Sync, None) => REGISTERS.compact(full)?,
+        (Format::Ternary, _) => Form::new(dialect, 3).compact(full)?,
+        (Format::Unary | Format::Binary | Format::Sync, None) => Form::new(dialect, 2).compact(full)?,
         (Format::Unary | Format::Binary, Some(ty)) => {
             let twelve_bits = shorten(ty, layout::IMMEDIATE.get(full))?;
-            WITH_IMMEDIATE.compact(full & !layout::IMMEDIATE.mask())? | IMMEDIATE.put(twelve_bits)
+            Form::new(dialect, 1).compact(full & !layout::IMMEDIATE.mask())? | IMMEDIATE.put(twelve_bits)
         }
         _ => return None,
     };
@@ -124,15 +141,17 @@ pub fn compact(opcode: Opcode, full: u128) -> Option<u64> {
 }
 
 /// The full form of a compact instruction.
-pub fn expand(short: u64) -> Result<u128, BadField> {
+pub fn expand(dialect: &Dialect, short: u64) -> Result<u128, BadField> {
     let short = u128::from(short);
     let opcode = Opcode::from_code(layout::OPCODE.byte(short), 0);
     if opcode.is_some_and(|opcode| opcode.format() == Format::Ternary) {
-        return Ok(TERNARY.expand(short));
+        return Ok(Form::new(dialect, 3).expand(short));
     }
-    let Some(ty) = immediate_type(tables::DATA_TYPES.entry(short)) else { return Ok(REGISTERS.expand(short)) };
+    let Some(ty) = immediate_type(dialect.compaction.simple[0].entry(short)) else {
+        return Ok(Form::new(dialect, 2).expand(short));
+    };
     let immediate = lengthen(ty, IMMEDIATE.get(short)).ok_or("immediate")?;
-    Ok(WITH_IMMEDIATE.expand(short) & !layout::IMMEDIATE.mask() | layout::IMMEDIATE.put(immediate))
+    Ok(Form::new(dialect, 1).expand(short) & !layout::IMMEDIATE.mask() | layout::IMMEDIATE.put(immediate))
 }
 
 fn immediate_type(full: u128) -> Option<Type> {

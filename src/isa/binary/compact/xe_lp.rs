@@ -1,10 +1,16 @@
-//! Gfx12's compaction tables, which are wired into the instruction decoder.
+//! Xe-LP's compaction tables, which are wired into the instruction decoder.
 
-use super::{Field, Table};
+use super::{Field, Table, Tables};
+
+pub static TABLES: Tables = Tables {
+    dst: Field(23, 16),
+    simple: [&DATA_TYPES, &CONTROL, &OFFSETS, &SRC0, &SRC1],
+    ternary: [&TERNARY_OFFSETS, &TERNARY_CONTROL, &TERNARY_SOURCES],
+};
 
 /// Execution size, channel offset, flag, predicate, NoMask, saturation and condition.
 pub static CONTROL: Table = Table::new(
-    Field(28, 24),
+    [Field(28, 24), Field::NONE],
     [Field(28, 16), Field(34, 31), Field(95, 92)],
     &[
         0x000004, 0x000003, 0x002000, 0x002004, 0x002003, 0x080004, 0x000024, 0x0a0004, 0x000000, 0x010004, 0x000013,
@@ -15,7 +21,7 @@ pub static CONTROL: Table = Table::new(
 
 /// Each operand's register file and type, and the destination's stride.
 pub static DATA_TYPES: Table = Table::new(
-    Field(34, 30),
+    [Field(34, 30), Field::NONE],
     [Field(43, 35), Field(50, 46), Field(66, 66), Field(91, 88), Field(98, 98)],
     &[
         0xd6954, 0x06954, 0x02b54, 0x56d54, 0xd4954, 0xd2954, 0x54d54, 0x00800, 0xd0954, 0x2eccc, 0xb68cc, 0x52d54,
@@ -26,7 +32,7 @@ pub static DATA_TYPES: Table = Table::new(
 
 /// Each operand's offset in its register.
 pub static OFFSETS: Table = Table::new(
-    Field(39, 35),
+    [Field(39, 35), Field::NONE],
     [Field(55, 51), Field(71, 67), Field(103, 99)],
     &[
         0x0000, 0x4000, 0x1000, 0x3000, 0x0080, 0x2000, 0x5000, 0x0008, 0x0100, 0x6000, 0x7000, 0x0200, 0x0004, 0x0300,
@@ -36,22 +42,22 @@ pub static OFFSETS: Table = Table::new(
 );
 
 /// The first source's modifiers and region.
-pub static SRC0: Table = Table::new(
-    Field(51, 48),
+static SRC0: Table = Table::new(
+    [Field(51, 48), Field::NONE],
     [Field(45, 44), Field(65, 64), Field(87, 80)],
     &[0x464, 0x000, 0x466, 0x465, 0x002, 0x200, 0x240, 0x340, 0x224, 0x300, 0x226, 0x344, 0x467, 0x100, 0x001, 0xf10],
 );
 
 /// The second source's region and modifiers.
-pub static SRC1: Table = Table::new(
-    Field(55, 52),
+static SRC1: Table = Table::new(
+    [Field(55, 52), Field::NONE],
     [Field(97, 96), Field(121, 112)],
     &[0x119, 0x000, 0x919, 0x800, 0x519, 0x8d0, 0x080, 0x089, 0x889, 0x0d0, 0x0d1, 0x0c0, 0xd19, 0x400, 0xc00, 0x8d1],
 );
 
 /// What `CONTROL` covers, with the types and the destination's file and stride.
-pub static TERNARY_CONTROL: Table = Table::new(
-    Field(28, 24),
+static TERNARY_CONTROL: Table = Table::new(
+    [Field(28, 24), Field::NONE],
     [
         Field(28, 16),
         Field(34, 31),
@@ -71,8 +77,8 @@ pub static TERNARY_CONTROL: Table = Table::new(
 );
 
 /// The three sources' files, strides and modifiers.
-pub static TERNARY_SOURCES: Table = Table::new(
-    Field(34, 30),
+static TERNARY_SOURCES: Table = Table::new(
+    [Field(34, 30), Field::NONE],
     [Field(35, 35), Field(47, 43), Field(66, 64), Field(87, 83), Field(91, 91), Field(98, 96), Field(114, 112)],
     &[
         0x12c300, 0x12c242, 0x16c343, 0x12c343, 0x160143, 0x16c34b, 0x14c343, 0x10c300, 0x16c300, 0x16cb43, 0x16e343,
@@ -83,7 +89,7 @@ pub static TERNARY_SOURCES: Table = Table::new(
 
 /// The four operands' offsets in their registers.
 pub static TERNARY_OFFSETS: Table = Table::new(
-    Field(39, 35),
+    [Field(39, 35), Field::NONE],
     [Field(55, 51), Field(71, 67), Field(103, 99), Field(119, 115)],
     &[
         0x00000, 0x20000, 0x00180, 0xa0000, 0x80380, 0x60000, 0x40000, 0x02000, 0x01000, 0xc0000, 0x80000, 0xe0000,
