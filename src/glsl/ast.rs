@@ -10,6 +10,26 @@ use crate::builtin::{BasicType, BinaryOp, UnaryOp};
 use crate::source::Span;
 pub use crate::tree::Jump;
 
+/// A list that the parser is still adding to.
+pub struct List<'a, T>(&'a mut bumpalo::collections::Vec<'a, T>);
+
+impl<'a, T> List<'a, T> {
+    #[inline]
+    pub fn new(arena: &'a Bump, first: T) -> Self {
+        Self(arena.alloc(bumpalo::collections::Vec::with_capacity_in(4, arena))).with(first)
+    }
+
+    #[inline]
+    pub fn with(self, item: T) -> Self {
+        self.0.push(item);
+        self
+    }
+
+    pub fn finish(self) -> &'a [T] {
+        self.0
+    }
+}
+
 /// An identifier.
 #[derive(Clone, Copy, Debug)]
 pub struct Name {

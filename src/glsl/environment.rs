@@ -15,6 +15,8 @@ pub fn detect(unit: &Preprocessed<'_>) -> TargetEnv {
     }
     let [layout, uniform, vertex, instance] =
         ["layout", "uniform", "gl_VertexIndex", "gl_InstanceIndex"].map(|it| names.find(it));
+    let mut is_telling = vec![false; names.count().max(1)];
+    [layout, uniform, vertex, instance].into_iter().flatten().for_each(|symbol| is_telling[symbol.index()] = true);
     let text = |token: &Token| if token.kind == Kind::Name { names.text(token.symbol) } else { "" };
     let is_vulkan = |(index, token): (usize, &Token)| {
         let (symbol, rest) = (Some(token.symbol), &unit.tokens[index + 1..]);
@@ -35,7 +37,13 @@ pub fn detect(unit: &Preprocessed<'_>) -> TargetEnv {
         }
     };
     let has_extension = unit.dialect.extensions.iter().any(|extension| extension.is_vulkan_only());
-    if has_extension || unit.tokens.iter().enumerate().any(is_vulkan) { TargetEnv::Vulkan } else { TargetEnv::OpenGl }
+    if has_extension
+        || unit.tokens.iter().enumerate().filter(|(_, token)| is_telling[token.symbol.index()]).any(is_vulkan)
+    {
+        TargetEnv::Vulkan
+    } else {
+        TargetEnv::OpenGl
+    }
 }
 
 fn is_vulkan_layout(name: &str) -> bool {

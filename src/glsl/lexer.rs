@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use logos::{FilterResult, Lexer, Logos};
+use memchr::memchr_iter;
 
-use super::names::Symbol;
+use super::names::{Names, Symbol};
 use crate::source::Span;
 
 macro_rules! token_kinds {
@@ -19,7 +20,7 @@ macro_rules! token_kinds {
             Number,
             #[regex(r#""[^"\n]*""#)]
             String,
-            #[token("\n")]
+            #[regex(r"\n[ \t\n]*")]
             Newline,
             #[token("\\\n")]
             Continuation,
@@ -59,14 +60,14 @@ token_kinds! {
 
 fn line_comment(lexer: &mut Lexer<'_, Kind>) -> logos::Skip {
     let rest = lexer.remainder();
-    let mut ends = rest.match_indices('\n').map(|(at, _)| at);
+    let mut ends = memchr_iter(b'\n', rest.as_bytes());
     lexer.bump(ends.find(|&at| !rest[..at].ends_with('\\')).unwrap_or(rest.len()));
     logos::Skip
 }
 
 fn block_comment(lexer: &mut Lexer<'_, Kind>) -> FilterResult<(), ()> {
     let rest = lexer.remainder();
-    let end = rest.match_indices('/').map(|(at, _)| at).find(|&at| rest[..at].ends_with('*'));
+    let end = memchr_iter(b'/', rest.as_bytes()).find(|&at| rest[..at].ends_with('*'));
     lexer.bump(end.map_or(rest.len(), |at| at + 1));
     if end.is_some() { FilterResult::Skip } else { FilterResult::Emit(()) }
 }
@@ -88,12 +89,22 @@ impl Token {
     pub fn new(kind: Kind, symbol: Symbol, span: Span) -> Self {
         Self { kind, spaced: true, frozen: false, symbol, span }
     }
+
+    pub fn text<'a>(self, names: &Names<'a>) -> &'a str {
+        match self.kind {
+            Kind::Newline | Kind::End => "",
+            kind => kind.punctuation().unwrap_or_else(|| names.text(self.symbol)),
+        }
+    }
 }
 
 /// Moves each line continuation that splits a token to the next white space, so that the lexer finds them only
 /// between tokens and all else keeps its offset.
 pub fn mend_split_tokens(text: &str) -> Cow<'_, str> {
-    if !text.contains('\\') {
+    let bytes = text.as_bytes();
+    let is_word = |byte: u8| !byte.is_ascii_whitespace();
+    let splits = |at: usize| matches!(bytes[at.saturating_sub(1)..], [before, _, b'\n', after, ..] if is_word(before) && is_word(after));
+    if !memchr_iter(b'\\', bytes).any(splits) {
         return text.into();
     }
     let mut mended = String::with_capacity(text.len());

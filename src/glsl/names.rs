@@ -1,6 +1,9 @@
 //! Interned spellings.
 
-use rustc_hash::FxHashMap;
+use std::hash::Hasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxHasher;
 
 /// The spelling of an identifier, number or string. Ids are dense, so tables about names are vectors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,30 +23,45 @@ impl Symbol {
 /// The spellings of one compilation unit.
 #[derive(Debug)]
 pub struct Names<'a> {
-    symbols: FxHashMap<&'a str, Symbol>,
+    symbols: HashTable<Symbol>,
     texts: Vec<&'a str>,
 }
 
+#[inline(always)]
+fn hash(text: &str) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write(text.as_bytes());
+    hasher.finish()
+}
+
 impl<'a> Names<'a> {
-    /// A table sized for a source of so many bytes.
-    pub fn for_source(bytes: usize) -> Self {
-        let expected = (bytes / 16).clamp(32, 1024);
-        Self {
-            symbols: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
-            texts: Vec::with_capacity(expected),
-        }
+    /// About how many spellings a source of so many bytes has.
+    pub fn expected(bytes: usize) -> usize {
+        (bytes / 16).clamp(56, 896)
     }
 
+    /// A table sized for a source of so many bytes.
+    pub fn for_source(bytes: usize) -> Self {
+        let expected = Self::expected(bytes);
+        Self { symbols: HashTable::with_capacity(expected), texts: Vec::with_capacity(expected) }
+    }
+
+    #[inline(always)]
     pub fn intern(&mut self, text: &'a str) -> Symbol {
-        *self.symbols.entry(text).or_insert_with(|| {
-            self.texts.push(text);
-            Symbol::from_index(self.texts.len() - 1)
-        })
+        self.find(text).unwrap_or_else(|| self.add(text))
+    }
+
+    #[inline(never)]
+    fn add(&mut self, text: &'a str) -> Symbol {
+        let symbol = Symbol::from_index(self.texts.len());
+        self.texts.push(text);
+        *self.symbols.insert_unique(hash(text), symbol, |old| hash(self.texts[old.index()])).get()
     }
 
     /// The symbol of `text`, if the source has spelled it.
+    #[inline(always)]
     pub fn find(&self, text: &str) -> Option<Symbol> {
-        self.symbols.get(text).copied()
+        self.symbols.find(hash(text), |&symbol| self.text(symbol) == text).copied()
     }
 
     pub fn text(&self, symbol: Symbol) -> &'a str {

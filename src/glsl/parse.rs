@@ -1,5 +1,6 @@
-//! Drives the generated parser, and words its errors.
+//! Drives the generated parser, words its errors and recovers from them.
 
+use bumpalo::Bump;
 use lalrpop_util::{ParseError, lalrpop_mod};
 
 use super::ast::{Stmt, Word};
@@ -7,8 +8,8 @@ use super::extension::requirement;
 use super::lexer::{Kind, Token, describe_stray};
 use super::preprocess::Preprocessed;
 use super::terminal::{Keyword, Terminal};
-use crate::builtin::Features;
-use crate::source::{Diagnostics, Span, limits};
+use crate::builtin::{BasicType, Features};
+use crate::source::{Span, limits};
 use crate::tree::Context;
 
 lalrpop_mod!(
@@ -17,25 +18,66 @@ lalrpop_mod!(
     "/glsl.rs"
 );
 
+/// How far before an error a word may be and still explain it.
+const HINT_REACH: usize = 8;
+
+type Lexeme = (Span, Terminal);
+
+/// The number of the token that the grammar has no place for, and the terminals that it has one for.
+struct Mismatch {
+    index: usize,
+    expected: Vec<String>,
+}
+
 /// The declarations of a unit, if it has no syntax error.
 pub fn parse<'a>(context: &mut Context<'a>, unit: &Preprocessed<'a>, features: Features) -> Option<&'a [&'a Stmt<'a>]> {
-    let errors_before = context.diagnostics.error_count();
-    let mut reader =
-        Reader { unit, features, words: vec![None; unit.names.count()], diagnostics: &mut context.diagnostics };
-    // A token's end is never needed, so its place carries the token's number, for messages.
-    let terminals = unit.tokens.iter().enumerate().map_while(|(index, &token)| {
-        Some(Ok((token.span, reader.terminal(token, unit.tokens.get(index + 1))?, Span(index as u32))))
-    });
-    let mut recovered = Vec::new();
-    let result = grammar::UnitParser::new().parse(context.arena, &mut recovered, terminals);
-    if reader.diagnostics.error_count() > errors_before {
+    let (arena, errors_before) = (context.arena, context.diagnostics.error_count());
+    let mut reader = Reader { unit, features, words: vec![None; unit.names.count()], context };
+    let lexemes: Vec<_> =
+        unit.tokens.iter().enumerate().map(|(index, token)| (token.span, reader.terminal(index, token))).collect();
+    if reader.context.diagnostics.error_count() > errors_before {
         return None;
     }
-    let mut last_reported = None;
-    for error in recovered.iter().map(|recovery| &recovery.error).chain(result.as_ref().err()).take(limits::ERRORS) {
-        reader.report(error, &mut last_reported);
-    }
-    result.ok().filter(|_| recovered.is_empty())
+    parse_from(arena, &lexemes, 0).map_err(|mismatch| reader.report_all(mismatch, lexemes)).ok()
+}
+
+fn parse_from<'a>(arena: &'a Bump, lexemes: &[Lexeme], start: usize) -> Result<&'a [&'a Stmt<'a>], Mismatch> {
+    // A token's end is never needed, so its place carries the token's number.
+    let numbered =
+        lexemes[start..].iter().zip(start as u32..).map(|(&(span, terminal), index)| (span, terminal, Span(index)));
+    grammar::UnitParser::new().parse(arena, numbered).map_err(|error| match error {
+        ParseError::UnrecognizedToken { token: (.., index), expected } => {
+            Mismatch { index: index.0 as usize, expected }
+        }
+        ParseError::UnrecognizedEof { expected, .. } => Mismatch { index: lexemes.len(), expected },
+        _ => Mismatch { index: lexemes.len(), expected: Vec::new() },
+    })
+}
+
+/// How many more braces open than close.
+fn open_braces(tokens: &[Token]) -> isize {
+    tokens
+        .iter()
+        .map(|token| isize::from(token.kind == Kind::LeftBrace) - isize::from(token.kind == Kind::RightBrace))
+        .sum()
+}
+
+/// The start of the first statement after the token at `index`.
+fn next_statement(tokens: &[Token], index: usize) -> Option<usize> {
+    let ends = (index..tokens.len()).filter(|&at| tokens[at].kind == Kind::Semicolon);
+    // A `;` in the head of a `for` has that head's `)` before two more have passed.
+    let is_in_head = |start: usize| {
+        let (mut depth, mut semicolons) = (0_isize, 0);
+        let nearby = tokens[start..].iter().take_while(|token| {
+            semicolons += usize::from(token.kind == Kind::Semicolon);
+            semicolons < 2
+        });
+        nearby.into_iter().any(|token| {
+            depth += isize::from(token.kind == Kind::LeftParen) - isize::from(token.kind == Kind::RightParen);
+            depth < 0
+        })
+    };
+    ends.map(|end| end + 1).find(|&start| !is_in_head(start))
 }
 
 struct Reader<'r, 'a> {
@@ -43,84 +85,111 @@ struct Reader<'r, 'a> {
     features: Features,
     /// The terminal of each name met so far, by symbol.
     words: Vec<Option<Terminal>>,
-    diagnostics: &'r mut Diagnostics,
+    context: &'r mut Context<'a>,
 }
 
-impl Reader<'_, '_> {
-    /// `None` after reporting a token that cannot be part of any program.
+impl<'a> Reader<'_, 'a> {
     #[inline]
-    fn terminal(&mut self, token: Token, next: Option<&Token>) -> Option<Terminal> {
-        let is_called = || next.is_some_and(|next| next.kind == Kind::LeftParen);
+    fn terminal(&mut self, index: usize, token: &Token) -> Terminal {
+        let is_called = || self.unit.tokens.get(index + 1).is_some_and(|next| next.kind == Kind::LeftParen);
         match token.kind {
-            Kind::Name => Some(match self.words[token.symbol.index()].unwrap_or_else(|| self.classify(token)) {
+            Kind::Name => match self.words[token.symbol.index()].unwrap_or_else(|| self.classify(*token)) {
                 Terminal::Subroutine if is_called() => Terminal::SubroutineList,
                 Terminal::Word(Word::NonUniform) if is_called() => Terminal::Name(token.symbol),
                 terminal => terminal,
-            }),
-            Kind::Number => Some(Terminal::Number(token.symbol)),
-            kind => Terminal::from_punctuator(kind).or_else(|| {
-                let what = if kind == Kind::String { "string".into() } else { describe_stray(self.text(token)) };
-                self.diagnostics.error(token.span, format!("unexpected {what}"));
-                None
-            }),
+            },
+            Kind::Number => Terminal::Number(token.symbol),
+            kind => Terminal::from_punctuator(kind).unwrap_or_else(|| self.report_stray(*token)),
         }
     }
 
-    fn text(&self, token: Token) -> &str {
-        token.kind.punctuation().unwrap_or_else(|| self.unit.names.text(token.symbol))
+    #[cold]
+    fn report_stray(&mut self, token: Token) -> Terminal {
+        let what = if token.kind == Kind::String { "string".into() } else { describe_stray(self.text(token)) };
+        self.context.diagnostics.error(token.span, format!("unexpected {what}"));
+        Terminal::Semicolon
     }
 
+    fn text(&self, token: Token) -> &'a str {
+        token.text(&self.unit.names)
+    }
+
+    #[inline(never)]
     fn classify(&mut self, token: Token) -> Terminal {
         let (text, version) = (self.unit.names.text(token.symbol), self.unit.dialect.version);
         let mut terminal = Terminal::Name(token.symbol);
         if let Some(keyword) = Keyword::find(text, self.features) {
+            let diagnostics = &mut self.context.diagnostics;
             match (keyword.terminal, self.features.first_missing(keyword.needs)) {
                 (Some(meaning), None) => terminal = meaning,
                 _ if !keyword.is_reserved(version) => {}
-                (Some(meaning), Some(feature)) => {
-                    self.diagnostics.error(token.span, format!("`{text}` {}", requirement(feature, version)));
-                    terminal = meaning;
+                (Some(_), Some(feature)) => {
+                    _ = diagnostics.error(token.span, format!("`{text}` {}", requirement(feature, version)))
                 }
-                (None, _) => _ = self.diagnostics.error(token.span, format!("`{text}` is a reserved word")),
+                (None, _) => _ = diagnostics.error(token.span, format!("`{text}` is a reserved word")),
             }
         }
         *self.words[token.symbol.index()].insert(terminal)
     }
 
-    fn report(&mut self, error: &ParseError<Span, Terminal, ()>, last_reported: &mut Option<usize>) {
+    /// Reports `first` and the errors after it.
+    ///
+    /// Parsing starts again at the next statement, behind a made-up head of a function that opens as many braces as
+    /// are open there. So no text is parsed twice.
+    #[cold]
+    fn report_all(&mut self, first: Mismatch, mut lexemes: Vec<Lexeme>) {
+        use Terminal::{Else, LeftBrace, LeftParen, Name, RightParen, Semicolon, Type};
         let tokens = &self.unit.tokens;
-        let (index, expected) = match error {
-            ParseError::UnrecognizedToken { token: (_, _, index), expected } => (index.0 as usize, expected.as_slice()),
-            ParseError::ExtraToken { token: (_, _, index) } => (index.0 as usize, &[][..]),
-            ParseError::UnrecognizedEof { expected, .. } => (tokens.len(), expected.as_slice()),
-            ParseError::InvalidToken { .. } | ParseError::User { .. } => (tokens.len(), &[][..]),
-        };
-        // Recovery skips to a `;`, so it may leave braces unmatched: what follows from that is noise.
-        let skipped_brace = |from: usize| {
-            let mut skipped = tokens[from..].iter().take_while(|token| token.kind != Kind::Semicolon);
-            skipped.any(|token| matches!(token.kind, Kind::LeftBrace | Kind::RightBrace | Kind::RightParen))
-        };
-        if last_reported.is_some_and(|last| index == tokens.len() || skipped_brace(last)) {
+        self.report(&first);
+        // With a brace missing, all that follows would be noise.
+        if open_braces(tokens) != 0 {
             return;
         }
-        *last_reported = Some(index);
-        let (span, found) = match tokens.get(index) {
+        // The `if` of an `else` may be passed over.
+        lexemes.iter_mut().filter(|lexeme| lexeme.1 == Else).for_each(|lexeme| lexeme.1 = Semicolon);
+        let (mut index, mut counted, mut depth) = (first.index, 0, 0);
+        while self.context.diagnostics.error_count() <= limits::ERRORS {
+            let Some(resume) = next_statement(tokens, index) else { return };
+            depth += open_braces(&tokens[std::mem::replace(&mut counted, resume)..resume]);
+            let Ok(braces) = usize::try_from(depth) else { return };
+            let head = [Type(BasicType::Void), Name(Default::default()), LeftParen, RightParen];
+            let head = &head[..if braces > 0 { head.len() } else { 0 }];
+            let Some(start) = resume.checked_sub(head.len() + braces) else { return };
+            let made_up = head.iter().copied().chain(std::iter::repeat_n(LeftBrace, braces));
+            lexemes[start..].iter_mut().zip(made_up).for_each(|(lexeme, terminal)| lexeme.1 = terminal);
+            match parse_from(self.context.arena, &lexemes, start) {
+                Err(mismatch) if mismatch.index < tokens.len() => {
+                    self.report(&mismatch);
+                    index = mismatch.index;
+                }
+                _ => return,
+            }
+        }
+    }
+
+    fn report(&mut self, &Mismatch { index, ref expected }: &Mismatch) {
+        let tokens = &self.unit.tokens;
+        let (mut span, found) = match tokens.get(index) {
             Some(&token) => (token.span, format!("`{}`", self.text(token))),
             None => (self.unit.end, "the end of the file".into()),
         };
-        let hint = tokens[index.saturating_sub(8)..tokens.len().min(index + 1)].iter().rev().find_map(|&token| {
-            Some(format!(
-                "as a keyword, {}",
-                Keyword::explain(self.text(token), self.features, self.unit.dialect.version)?
-            ))
-        });
-        let message = match summarize(expected) {
-            Some(expected) => format!("expected {expected}, found {found}"),
-            None => format!("unexpected {found}"),
+        let line = |span| self.context.sources.line(span);
+        let before = index.checked_sub(1).map(|before| tokens[before]).filter(|before| line(before.span) != line(span));
+        let message = match (summarize(expected), before) {
+            // What is missing belongs at the end of the line before.
+            (Some(expected), Some(before)) if expected.starts_with("`;`") => {
+                span = before.span;
+                format!("expected {expected} after `{}`", self.text(before))
+            }
+            (Some(expected), _) => format!("expected {expected}, found {found}"),
+            (None, _) => format!("unexpected {found}"),
         };
-        let error = self.diagnostics.error(span, message);
+        let mut nearby = tokens[index.saturating_sub(HINT_REACH)..tokens.len().min(index + 1)].iter().rev();
+        let hint =
+            nearby.find_map(|&token| Keyword::explain(self.text(token), self.features, self.unit.dialect.version));
+        let error = self.context.diagnostics.error(span, message);
         if let Some(hint) = hint {
-            error.help(hint);
+            error.help(format!("as a keyword, {hint}"));
         }
     }
 }

@@ -48,6 +48,7 @@ pub struct Diagnostics {
     /// Takes the notes of a message that is not reported.
     dropped: Option<Pending>,
     errors: usize,
+    warning_count: usize,
     warnings: Warnings,
     pedantic: bool,
 }
@@ -70,7 +71,10 @@ impl Diagnostics {
     pub fn warning(&mut self, span: Span, message: impl Into<String>) -> &mut Pending {
         match self.warnings {
             Warnings::Deny => self.error(span, message),
-            warnings => self.push(warnings == Warnings::Report, Severity::Warning, span, message.into()),
+            warnings => {
+                self.warning_count += usize::from(warnings == Warnings::Report);
+                self.push((1..=limits::WARNINGS).contains(&self.warning_count), Severity::Warning, span, message.into())
+            }
         }
     }
 
@@ -98,6 +102,10 @@ impl Diagnostics {
     /// The messages in the order of their reporting, with files and lines.
     pub fn finish(self, map: &SourceMap) -> Vec<Diagnostic> {
         let mut all: Vec<_> = self.pending.into_iter().map(|pending| pending.resolve(map)).collect();
+        if self.warning_count > limits::WARNINGS {
+            let message = format!("more warnings follow the first {}", limits::WARNINGS);
+            all.push(Diagnostic { severity: Severity::Warning, ..Diagnostic::error(message) });
+        }
         if self.errors > limits::ERRORS {
             all.push(Diagnostic::error(format!("more errors follow the first {}", limits::ERRORS)));
         }

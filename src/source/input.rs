@@ -24,7 +24,14 @@ impl Source {
     /// The text, with no byte-order mark and with every line ended by `\n`.
     pub fn text(&self) -> Cow<'_, str> {
         let (text, ..) = encoding_rs::UTF_8.decode(&self.bytes);
-        if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
+        if memchr::memchr(b'\r', text.as_bytes()).is_none() {
+            return text;
+        }
+        let mut pieces = text.split('\r');
+        let mut unix = String::with_capacity(text.len());
+        unix.extend(pieces.next());
+        unix.extend(pieces.flat_map(|piece| ["\n", piece.strip_prefix('\n').unwrap_or(piece)]));
+        unix.into()
     }
 }
 

@@ -20,6 +20,8 @@ pub const MEMBERS: usize = 16383;
 pub const OVERLOADS: usize = 1024;
 /// Scalar operations in one stage after inlining and unrolling.
 pub const LOWERED_OPERATIONS: usize = 4 << 20;
+/// Warnings reported before the rest are dropped.
+pub const WARNINGS: usize = 100;
 /// Errors reported before the rest are dropped.
 pub const ERRORS: usize = 50;
 /// Bytes in one uniform or block, less any array that a buffer's size decides.

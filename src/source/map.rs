@@ -7,6 +7,9 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+/// Each message holds a copy of its line, and a minified shader is one line.
+const LONGEST_LINE_SHOWN: usize = 16 << 10;
+
 /// Where a token starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span(pub u32);
@@ -30,7 +33,7 @@ pub struct Location {
     pub line: u32,
     /// The column in characters, from 1.
     pub column: u32,
-    /// The text of the line.
+    /// The text of the line, or nothing if that is over 16 KiB.
     pub text: String,
 }
 
@@ -140,9 +143,13 @@ impl SourceMap {
     pub fn location(&self, span: Span) -> Option<Location> {
         let (file, offset) = self.find(span)?;
         let (name, line) = file.numbered_line(offset);
-        let start = file.line_starts()[file.line_index(offset) as usize] as usize;
-        let text = file.text[start..].split('\n').next().unwrap_or_default();
-        let before = text.char_indices().take_while(|&(at, _)| start + at < offset as usize).count();
+        let (starts, index) = (file.line_starts(), file.line_index(offset) as usize);
+        let (start, end) =
+            (starts[index] as usize, starts.get(index + 1).map_or(file.text.len(), |&next| next as usize - 1));
+        let text = &file.text[start..end];
+        let before = text[..text.floor_char_boundary(offset as usize - start)].chars().count();
+        let text = if text.len() > LONGEST_LINE_SHOWN { "" } else { text };
+
         Some(Location { file: name.into(), line, column: before as u32 + 1, text: text.into() })
     }
 
@@ -155,8 +162,8 @@ impl SourceMap {
 
 impl File {
     fn line_starts(&self) -> &[u32] {
-        let after_newlines = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
-        self.line_starts.get_or_init(|| std::iter::once(0).chain(after_newlines).collect())
+        let after_newlines = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(after_newlines()).collect())
     }
 
     fn line_index(&self, offset: u32) -> u32 {

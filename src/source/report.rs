@@ -58,8 +58,11 @@ impl Diagnostic {
         let part = |label: &str, style: Style, level: Level<'_>, message: &str, location: &Option<Location>| {
             let heading = format!("{style}{label}{style:#}: {message}");
             let Some(location) = location else { return heading };
-            let excerpt = renderer.render(&[Group::with_level(level).element(snippet(location))]);
-            format!("{}:{}:{}: {heading}\n{excerpt}", location.file, location.line, location.column)
+            let heading = format!("{}:{}:{}: {heading}", location.file, location.line, location.column);
+            if location.text.is_empty() {
+                return heading;
+            }
+            heading + "\n" + &renderer.render(&[Group::with_level(level).element(snippet(location))])
         };
         let mut text = part(&self.severity.to_string(), style(tint), level, &self.message, &self.location);
         for note in &self.notes {

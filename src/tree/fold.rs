@@ -9,7 +9,7 @@ use crate::source::Span;
 
 impl<'a> Expr<'a> {
     /// An expression, or the constant that it comes to.
-    #[inline]
+    #[inline(always)]
     pub fn new(arena: &'a Bump, span: Span, ty: Type<'a>, kind: ExprKind<'a>) -> &'a Self {
         let expr = arena.alloc(Self { kind, ty, span, is_specialized: false });
         let may_fold = match kind {
@@ -21,11 +21,22 @@ impl<'a> Expr<'a> {
             ExprKind::Construct([first, ..]) | ExprKind::Call(_, [first, ..]) => first.constant().is_some(),
             _ => false,
         };
-        if may_fold && let Some(bits) = expr.evaluate(arena) {
-            expr.is_specialized = expr.operands().any(|operand| operand.is_specialized);
-            expr.kind = ExprKind::Constant(bits);
+        if may_fold {
+            expr.fold(arena);
         }
         expr
+    }
+
+    #[inline(never)]
+    fn fold(&mut self, arena: &'a Bump) {
+        let mut is_specialized = false;
+        let is_constant = self.operands().all(|operand| {
+            is_specialized |= operand.is_specialized;
+            operand.constant().is_some()
+        });
+        if is_constant && let Some(bits) = self.evaluate(arena) {
+            (self.kind, self.is_specialized) = (ExprKind::Constant(bits), is_specialized);
+        }
     }
 
     /// A constant scalar.
@@ -39,9 +50,6 @@ impl<'a> Expr<'a> {
     }
 
     fn evaluate(&self, arena: &'a Bump) -> Option<&'a [Bits]> {
-        if !self.operands().all(|operand| operand.constant().is_some()) {
-            return None;
-        }
         let size = self.ty.components();
         let bits: Components<u32> = match self.kind {
             ExprKind::Index(whole, index) => {

@@ -294,6 +294,16 @@ impl PartialEq for Type<'_> {
     fn eq(&self, other: &Self) -> bool {
         match (*self, *other) {
             (Self::Numeric(a), Self::Numeric(b)) => a == b,
+            (a, b) => a.equals_out_of_line(b),
+        }
+    }
+}
+
+impl Type<'_> {
+    /// Keeps the recursion out of `==`, so that comparing numeric types is inline.
+    #[inline(never)]
+    fn equals_out_of_line(self, other: Self) -> bool {
+        match (self, other) {
             (Self::Opaque(a), Self::Opaque(b)) => a == b,
             (Self::Error, Self::Error) | (Self::Void, Self::Void) => true,
             (Self::Array(a), Self::Array(b)) => a.length == b.length && a.element == b.element,

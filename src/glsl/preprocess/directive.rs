@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::print::spell;
 use super::{Conditional, Preprocessor, open};
 use crate::Stage;
 use crate::builtin::Feature;
@@ -9,10 +10,11 @@ use crate::glsl::extension::{Extension, requirement};
 use crate::glsl::lexer::{Kind, Token};
 use crate::source::{IncludeKind, Span, Version, limits};
 
-type Line = SmallVec<[Token; 16]>;
+type Line = Vec<Token>;
 
 impl Preprocessor<'_, '_> {
     /// Reads and obeys the directive whose `#` was just read.
+    #[inline(never)]
     pub(super) fn directive(&mut self, hash: Span) {
         let line = self.rest_of_line();
         if let [name, rest @ ..] = line.as_slice() {
@@ -35,30 +37,32 @@ impl Preprocessor<'_, '_> {
                 "pragma" => self.pragma(name.span, rest),
                 "line" => self.line(name.span, rest),
                 "include" => self.include(name.span, rest),
-                "error" => self.error(hash, format!("#{}", self.spell(&line))),
+                "error" => self.error(hash, format!("#{}", spell(&self.names, &line))),
                 "warning" => {
-                    let message = format!("#{}", self.spell(&line));
+                    let message = format!("#{}", spell(&self.names, &line));
                     self.context.diagnostics.pedantic(hash, message);
                 }
                 other => self.error(name.span, format!("`#{other}` is not a directive")),
             }
         }
         self.seen_directive = true;
+        self.spare_line = line;
     }
 
     fn rest_of_line(&mut self) -> Line {
         self.file.at_line_start = true;
-        std::iter::from_fn(|| Some(self.lex()).filter(|token| !matches!(token.kind, Kind::Newline | Kind::End)))
-            .collect()
+        let mut line = std::mem::take(&mut self.spare_line);
+        line.clear();
+        loop {
+            match self.lex() {
+                Token { kind: Kind::Newline | Kind::End, .. } => return line,
+                token => line.push(token),
+            }
+        }
     }
 
-    fn spell(&self, tokens: &[Token]) -> String {
-        let words = tokens.iter().enumerate();
-        words.flat_map(|(index, &token)| [if token.spaced && index > 0 { " " } else { "" }, self.text(token)]).collect()
-    }
-
-    fn keep(&mut self, directive: &str, rest: &[Token]) {
-        self.kept_lines.push((self.output.len(), format!("#{directive} {}", self.spell(rest))));
+    fn keep(&mut self, directive: &'static str, rest: &[Token]) {
+        self.kept_lines.push((self.output.len(), directive, self.context.arena.alloc_slice_copy(rest)));
     }
 
     fn expect_no_more(&mut self, rest: &[Token]) {
@@ -142,7 +146,9 @@ impl Preprocessor<'_, '_> {
                     "endif" if depth > 0 => depth -= 1,
                     "elif" | "else" | "endif" if depth == 0 => {
                         let rest = self.rest_of_line();
-                        if self.next_branch(name, &rest) {
+                        let is_chosen = self.next_branch(name, &rest);
+                        self.spare_line = rest;
+                        if is_chosen {
                             return;
                         }
                         continue;
@@ -154,6 +160,9 @@ impl Preprocessor<'_, '_> {
                 if kind == Kind::End {
                     return;
                 }
+                // Only a comment or a continuation can hide the end of the line.
+                let rest = self.file.lexer.remainder().as_bytes();
+                self.file.lexer.bump(memchr::memchr3(b'\n', b'/', b'\\', rest).unwrap_or(rest.len()));
                 kind = self.lex_kind();
             }
         }
@@ -268,12 +277,13 @@ impl Preprocessor<'_, '_> {
         // Early desktop versions number the directive's own line.
         let version = self.dialect.version;
         let line = (line as u32).saturating_add(u32::from(!version.is_es() && version.number < 330));
-        let next_line = Span(self.file.start.0 + self.file.lexer.span().end as u32);
+        let newline = self.file.lexer.span();
+        let next_line = Span(self.file.start.0 + newline.end.min(newline.start + 1) as u32);
         self.context.sources.renumber(self.file.id, next_line, line, name);
     }
 
     fn include(&mut self, span: Span, rest: &[Token]) {
-        let mut line = Line::from_slice(rest);
+        let mut line = rest.to_vec();
         if rest.first().is_some_and(|token| token.kind == Kind::Name) {
             line.clear();
             self.expand_into(rest, &mut line);
@@ -283,7 +293,7 @@ impl Preprocessor<'_, '_> {
                 (self.text(*name).trim_matches('"').into(), IncludeKind::Quoted)
             }
             [Token { kind: Kind::Less, .. }, name @ .., Token { kind: Kind::Greater, .. }] => {
-                (self.spell(name), IncludeKind::Angled)
+                (spell(&self.names, name), IncludeKind::Angled)
             }
             _ => return self.error(span, "expected `#include \"FILE\"` or `#include <FILE>`"),
         };

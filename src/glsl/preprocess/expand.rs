@@ -11,11 +11,31 @@ use crate::glsl::lexer::{Kind, Token};
 use crate::glsl::names::Symbol;
 use crate::source::{Profile, Span, TargetEnv, limits};
 
+/// What the preprocessor makes of a name.
+#[derive(Clone, Copy)]
+pub(super) enum Meaning<'a> {
+    None,
+    /// The implementation may define it.
+    Reserved,
+    Macro(&'a Macro<'a>),
+}
+
+impl Meaning<'_> {
+    pub fn initial(text: &str) -> Self {
+        if matches!(text.as_bytes(), [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN") {
+            Self::Reserved
+        } else {
+            Self::None
+        }
+    }
+}
+
 pub(super) struct Macro<'a> {
     span: Span,
     /// `None` for an object-like macro.
     parameters: Option<&'a [Symbol]>,
     body: &'a [Token],
+    has_paste: bool,
     /// Set while its expansion is being read.
     active: Cell<bool>,
 }
@@ -43,7 +63,7 @@ impl Arguments {
 
 impl<'a> Preprocessor<'a, '_> {
     fn user_macro(&self, symbol: Symbol) -> Option<&'a Macro<'a>> {
-        self.macros.get(symbol.index()).copied().flatten()
+        if let Some(&Meaning::Macro(definition)) = self.meanings.get(symbol.index()) { Some(definition) } else { None }
     }
 
     pub(super) fn is_defined(&self, name: Token) -> bool {
@@ -54,7 +74,7 @@ impl<'a> Preprocessor<'a, '_> {
     #[inline]
     pub(super) fn predefined(&self, name: Token) -> Option<u32> {
         let text = self.names.text(name.symbol);
-        if !matches!(text.as_bytes(), [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN") {
+        if matches!(Meaning::initial(text), Meaning::None) {
             return None;
         }
         let version = self.dialect.version;
@@ -99,7 +119,13 @@ impl<'a> Preprocessor<'a, '_> {
                 None => token,
             }
         }));
-        let new = self.context.arena.alloc(Macro { span: name.span, parameters, body, active: Cell::new(false) });
+        let new = self.context.arena.alloc(Macro {
+            span: name.span,
+            parameters,
+            body,
+            has_paste: rest.iter().any(|token| token.kind == Kind::Paste),
+            active: Cell::new(false),
+        });
         if let Some(old) = self.user_macro(name.symbol).filter(|old| !old.same_definition(new)) {
             let message = format!("macro `{}` is redefined differently", self.text(name));
             self.context.diagnostics.error(name.span, message).note(old.span, "it was defined here");
@@ -108,8 +134,7 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     pub(super) fn set_macro(&mut self, symbol: Symbol, definition: Option<&'a Macro<'a>>) {
-        self.macros.resize(self.names.count(), None);
-        self.macros[symbol.index()] = definition;
+        self.meanings[symbol.index()] = definition.map_or(Meaning::initial(self.names.text(symbol)), Meaning::Macro);
     }
 
     /// Reads a macro's parameters, and gives them with its body.
@@ -134,7 +159,6 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     /// The next token, with no expansion.
-    #[inline]
     pub(super) fn next_raw(&mut self) -> Token {
         while let Some(mut token) = self.pending.pop() {
             match (token.kind, self.user_macro(token.symbol)) {
@@ -175,7 +199,7 @@ impl<'a> Preprocessor<'a, '_> {
 
     pub(super) fn number(&mut self, value: u32, span: Span) -> Token {
         let text = self.context.arena.alloc_str(&value.to_string());
-        Token::new(Kind::Number, self.names.intern(text), span)
+        Token::new(Kind::Number, self.intern(text), span)
     }
 
     /// Makes `tokens` and then an end the next input.
@@ -197,6 +221,16 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn invoke(&mut self, name: Token, definition: &'a Macro<'a>) -> Option<Token> {
+        if definition.parameters.is_none() && !definition.has_paste {
+            self.charge(name.span, definition.body.len().max(1))?;
+            let place = self.place_body(name, definition);
+            self.push_expansion(
+                name,
+                definition,
+                definition.body.iter().map(|&token| Token { span: place(token), ..token }),
+            );
+            return None;
+        }
         let mut arguments = Arguments::default();
         if let Some(parameters) = definition.parameters {
             let next = self.next_raw();
@@ -206,14 +240,25 @@ impl<'a> Preprocessor<'a, '_> {
             }
             self.read_arguments(name, parameters.len(), &mut arguments)?;
         }
-        let mut result = self.substitute(name, definition, &arguments)?;
-        if let Some(first) = result.first_mut() {
-            first.spaced = name.spaced;
-        }
+        let mut result = SmallVec::new();
+        self.substitute(name, definition, &arguments, &mut result)?;
+        self.push_expansion(name, definition, result.iter().copied());
+        None
+    }
+
+    fn push_expansion(&mut self, name: Token, definition: &Macro<'a>, tokens: impl DoubleEndedIterator<Item = Token>) {
         definition.active.set(true);
         self.pending.push(Token { kind: Kind::EndOfMacro, ..name });
-        self.pending.extend(result.into_iter().rev());
-        None
+        self.pending.extend(tokens.rev());
+        self.pending.last_mut().into_iter().for_each(|first| first.spaced = name.spaced);
+    }
+
+    /// Records a use of a macro, and gives the span that each token of its body has in this use.
+    fn place_body(&mut self, name: Token, definition: &Macro<'a>) -> impl Fn(Token) -> Span + use<> {
+        let [first, last] =
+            [definition.body.first(), definition.body.last()].map(|end| end.map_or(0, |token| token.span.0));
+        let base = self.context.sources.add_expansion(Span(first), last - first, name.span);
+        move |token| base.map_or(name.span, |base| Span(base.0 + (token.span.0 - first)))
     }
 
     fn read_arguments(&mut self, name: Token, expected: usize, arguments: &mut Arguments) -> Option<()> {
@@ -257,17 +302,15 @@ impl<'a> Preprocessor<'a, '_> {
         (!self.stopped).then_some(())
     }
 
-    /// The body of a macro with its arguments put in and its pastes done.
+    /// Gives `result` the body of a macro with its arguments put in and its pastes done.
     fn substitute(
         &mut self,
         name: Token,
         definition: &Macro<'a>,
         arguments: &Arguments,
-    ) -> Option<SmallVec<[Token; 32]>> {
-        let mut result = SmallVec::<[Token; 32]>::new();
-        let body = definition.body;
-        let (Some(first), Some(last)) = (body.first(), body.last()) else { return Some(result) };
-        let base = self.context.sources.add_expansion(first.span, last.span.0 - first.span.0, name.span);
+        result: &mut SmallVec<[Token; 32]>,
+    ) -> Option<()> {
+        let (body, place) = (definition.body, self.place_body(name, definition));
         // Whether the left side of a coming `##` has no tokens.
         let mut left_is_empty = true;
         for (index, &token) in body.iter().enumerate().filter(|(_, token)| token.kind != Kind::Paste) {
@@ -275,12 +318,11 @@ impl<'a> Preprocessor<'a, '_> {
             let pasted_right = body.get(index + 1).is_some_and(|next| next.kind == Kind::Paste);
             let start = result.len();
             if token.kind != Kind::Parameter {
-                let span = base.map_or(name.span, |base| Span(base.0 + (token.span.0 - first.span.0)));
-                result.push(Token { span, ..token });
-            } else if pasted_left || pasted_right {
+                result.push(Token { span: place(token), ..token });
+            } else if pasted_left || pasted_right || self.is_plain(arguments.get(token.symbol.index())) {
                 result.extend_from_slice(arguments.get(token.symbol.index()));
             } else {
-                self.expand_into(arguments.get(token.symbol.index()), &mut result);
+                self.expand_into(arguments.get(token.symbol.index()), result);
             }
             let added = result.len() - start;
             if added > 0 {
@@ -293,7 +335,14 @@ impl<'a> Preprocessor<'a, '_> {
             left_is_empty = added == 0 && (left_is_empty || !pasted_left);
             self.charge(name.span, added.max(1))?;
         }
-        Some(result)
+        Some(())
+    }
+
+    /// Whether expansion would leave `tokens` as they are.
+    fn is_plain(&self, tokens: &[Token]) -> bool {
+        tokens
+            .iter()
+            .all(|token| token.kind != Kind::Name || matches!(self.meanings[token.symbol.index()], Meaning::None))
     }
 
     fn paste(&mut self, left: Token, right: Token) -> Option<Token> {
@@ -302,7 +351,7 @@ impl<'a> Preprocessor<'a, '_> {
         let mut lexer = Kind::lexer(text);
         match lexer.next() {
             Some(Ok(kind)) if lexer.slice().len() == text.len() && kind != Kind::Comment => {
-                let symbol = if kind.punctuation().is_some() { Symbol::default() } else { self.names.intern(text) };
+                let symbol = if kind.punctuation().is_some() { Symbol::default() } else { self.intern(text) };
                 Some(Token { kind, symbol, frozen: false, ..left })
             }
             _ => {

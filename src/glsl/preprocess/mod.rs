@@ -15,7 +15,7 @@ use crate::Stage;
 use crate::builtin::{Feature, Features};
 use crate::source::{FileId, Includer, MacroOption, Source, Span, TargetEnv, Version, limits};
 use crate::tree::Context;
-use expand::Macro;
+use expand::Meaning;
 pub use print::print;
 
 /// A compilation unit after preprocessing.
@@ -23,13 +23,15 @@ pub struct Preprocessed<'a> {
     pub tokens: Vec<Token>,
     pub names: Names<'a>,
     pub dialect: Dialect,
-    /// The `#version`, `#extension` and `#pragma` lines that a later compilation of the tokens would need, each
-    /// with the number of tokens before it.
-    kept_lines: Vec<(usize, String)>,
+    /// The `#version`, `#extension` and `#pragma` lines that a later compilation of the tokens would need.
+    kept_lines: Vec<KeptLine<'a>>,
     /// The start and the end of the main file.
     pub start: Span,
     pub end: Span,
 }
+
+/// The number of tokens before a directive, its name, and the rest of its line.
+type KeptLine<'a> = (usize, &'static str, &'a [Token]);
 
 /// What the directives of a unit say about its language.
 #[derive(Clone, Debug)]
@@ -90,7 +92,7 @@ struct Preprocessor<'a, 'c> {
     once: FxHashSet<String>,
     conditionals: Vec<Conditional>,
     /// By symbol.
-    macros: Vec<Option<&'a Macro<'a>>>,
+    meanings: Vec<Meaning<'a>>,
     /// Tokens to read before any more of the file, the next one last.
     pending: Vec<Token>,
     expanded_tokens: usize,
@@ -105,8 +107,10 @@ struct Preprocessor<'a, 'c> {
     is_skipping: bool,
     /// How many tokens of the output have had their braces counted, and how many of those are open.
     braces: (usize, isize),
+    /// Room for the tokens of the next directive.
+    spare_line: Vec<Token>,
     output: Vec<Token>,
-    kept_lines: Vec<(usize, String)>,
+    kept_lines: Vec<KeptLine<'a>>,
 }
 
 /// Runs the preprocessor over `source`. `None` means that a limit was passed.
@@ -132,7 +136,7 @@ pub fn preprocess<'a>(
         includers: Vec::new(),
         once: FxHashSet::default(),
         conditionals: Vec::new(),
-        macros: Vec::new(),
+        meanings: Vec::with_capacity(Names::expected(size)),
         pending: Vec::new(),
         expanded_tokens: 0,
         nesting: 0,
@@ -150,16 +154,12 @@ pub fn preprocess<'a>(
         seen_continuation: false,
         is_skipping: false,
         braces: (0, 0),
+        spare_line: Vec::with_capacity(16),
         output: Vec::with_capacity(size / 4),
         kept_lines: Vec::new(),
     };
     preprocessor.apply_options(&options.macros);
-    loop {
-        match preprocessor.next_expanded() {
-            Token { kind: Kind::End, .. } => break,
-            token => preprocessor.output.push(token),
-        }
-    }
+    preprocessor.run();
     let Preprocessor { output: tokens, names, dialect, kept_lines, stopped, .. } = preprocessor;
     (!stopped).then_some(Preprocessed { tokens, names, dialect, kept_lines, start, end })
 }
@@ -178,6 +178,30 @@ fn open<'a>(context: &mut Context<'a>, source: &Source, included_at: Span) -> Op
 }
 
 impl<'a> Preprocessor<'a, '_> {
+    fn run(&mut self) {
+        loop {
+            // Most tokens come straight from a file and are not macros. Their path is all inline.
+            let token = if self.pending.is_empty() { self.next_in_files() } else { self.next_raw() };
+            match token.kind {
+                Kind::End => return,
+                Kind::Name if !matches!(self.meanings[token.symbol.index()], Meaning::None) => {
+                    let kept = self.expand(token);
+                    self.output.extend(kept);
+                }
+                _ => self.output.push(token),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn intern(&mut self, text: &'a str) -> Symbol {
+        let symbol = self.names.intern(text);
+        if symbol.index() == self.meanings.len() {
+            self.meanings.push(Meaning::initial(text));
+        }
+        symbol
+    }
+
     /// Reads `-D` and `-U` as the directives of a file of their own.
     fn apply_options(&mut self, macros: &[MacroOption]) {
         if macros.is_empty() {
@@ -190,7 +214,7 @@ impl<'a> Preprocessor<'a, '_> {
         let source = Source::new("<command line>", macros.iter().map(line).collect::<String>());
         let Some(file) = open(self.context, &source, Span::NONE) else { return };
         let main = std::mem::replace(&mut self.file, file);
-        while self.next_in_files().kind != Kind::End {}
+        while self.next_raw().kind != Kind::End {}
         self.file = main;
         self.seen_directive = false;
     }
@@ -209,14 +233,11 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn text(&self, token: Token) -> &'a str {
-        token.kind.punctuation().unwrap_or_else(|| match token.kind {
-            Kind::Newline | Kind::End => "",
-            _ => self.names.text(token.symbol),
-        })
+        token.text(&self.names)
     }
 
     /// The kind of the next token of the current file, which stays in the lexer.
-    #[inline]
+    #[inline(always)]
     fn lex_kind(&mut self) -> Kind {
         loop {
             match self.file.lexer.next() {
@@ -247,11 +268,11 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     /// The next token of the current file.
-    #[inline]
+    #[inline(always)]
     fn lex(&mut self) -> Token {
         let kind = self.lex_kind();
         let symbol = match kind {
-            Kind::Name | Kind::Number | Kind::String | Kind::Stray => self.names.intern(self.file.lexer.slice()),
+            Kind::Name | Kind::Number | Kind::String | Kind::Stray => self.intern(self.file.lexer.slice()),
             _ => Symbol::default(),
         };
         let range = self.file.lexer.span();
@@ -260,7 +281,7 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     /// The next token outside directives and skipped text.
-    #[inline]
+    #[inline(always)]
     fn next_in_files(&mut self) -> Token {
         while !self.stopped {
             let token = self.lex();
@@ -276,6 +297,7 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     /// Ends the current file, and says whether another goes on.
+    #[cold]
     fn close_file(&mut self) -> bool {
         for conditional in self.conditionals.split_off(self.file.outer_conditionals) {
             self.error(conditional.span, "this conditional has no `#endif`");

@@ -1,7 +1,8 @@
 //! Preprocessed tokens as text that compiles to the same program.
 
 use super::Preprocessed;
-use crate::glsl::lexer::Kind;
+use crate::glsl::lexer::{Kind, Token};
+use crate::glsl::names::Names;
 use crate::source::SourceMap;
 
 /// The text of a unit, with a line for each source line that has tokens.
@@ -15,12 +16,12 @@ pub fn print(unit: &Preprocessed<'_>, sources: &SourceMap) -> String {
     };
     let (mut last_line, mut last_end, mut depth) = (None, 0, 0_usize);
     for index in 0..=unit.tokens.len() {
-        while let Some((_, line)) = kept.next_if(|(before, _)| *before <= index) {
+        while let Some((_, directive, rest)) = kept.next_if(|(before, ..)| *before <= index) {
             end_line(&mut text);
-            text.extend([line, "\n"]);
+            text.extend(["#", directive, " ", &spell(&unit.names, rest), "\n"]);
         }
         let Some(token) = unit.tokens.get(index) else { break };
-        let spelling = token.kind.punctuation().unwrap_or_else(|| unit.names.text(token.symbol));
+        let spelling = token.text(&unit.names);
         depth = depth.saturating_sub(usize::from(token.kind == Kind::RightBrace));
         let line = sources.line(token.span);
         if std::mem::replace(&mut last_line, line) != line {
@@ -35,6 +36,12 @@ pub fn print(unit: &Preprocessed<'_>, sources: &SourceMap) -> String {
     }
     end_line(&mut text);
     text
+}
+
+/// Tokens of one line, spaced as they were written.
+pub(super) fn spell(names: &Names<'_>, tokens: &[Token]) -> String {
+    let words = tokens.iter().enumerate();
+    words.flat_map(|(index, token)| [if token.spaced && index > 0 { " " } else { "" }, token.text(names)]).collect()
 }
 
 /// Whether two tokens that were apart in the source might read as one with no space between them.

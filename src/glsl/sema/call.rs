@@ -192,8 +192,8 @@ impl<'a> Analyzer<'a, '_> {
     /// The signature that a call means. `None` after reporting that there is none.
     fn resolve(&mut self, name: Name, arguments: &Arguments<'a>) -> Option<&'a Signature<'a>> {
         let callee = self.callees[name.symbol.index()];
-        let mut known = signatures(callee.declared).chain(signatures(callee.built_in));
-        if let Some(exact) = known.find(|signature| is_exact(signature.parameters, arguments)) {
+        let find_exact = |function| signatures(function).find(|signature| is_exact(signature.parameters, arguments));
+        if let Some(exact) = find_exact(callee.declared).or_else(|| find_exact(callee.built_in)) {
             return Some(exact);
         }
         let fitting = signatures(callee.declared).filter(|signature| self.fits(signature.parameters, arguments));

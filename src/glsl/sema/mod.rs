@@ -196,12 +196,13 @@ impl<'a> Analyzer<'a, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn make(&self, span: Span, ty: Type<'a>, kind: ExprKind<'a>) -> &'a Expr<'a> {
         Expr::new(self.arena, span, ty, kind)
     }
 
     /// Stands for an expression whose fault has been reported.
+    #[cold]
     fn invalid(&self, span: Span) -> &'a Expr<'a> {
         self.make(span, Type::Error, ExprKind::Error)
     }
