@@ -7,6 +7,7 @@ use bumpalo::Bump;
 use crate::artifact::Reflection;
 use crate::source::{SourceMap, limits};
 use crate::tree::Context;
+use crate::tree::discontinuity::Discontinuities;
 use crate::{Compilation, Options, TargetEnv, Unit, glsl, link, lower, ssa, tree};
 
 /// How far a compilation goes.
@@ -81,6 +82,7 @@ fn phases(
     let trees: Vec<_> = trees.into_iter().collect::<Option<_>>()?;
     if goal == Goal::Check {
         trees.iter().for_each(|unit| link::check(context, unit, unit.env));
+        warn_of_gradients(context, &trees);
         return None;
     }
     let program = link::link(context, trees)?;
@@ -89,10 +91,21 @@ fn phases(
         compilation.tree = program.stages.iter().map(|unit| tree::print(context, unit)).collect::<Vec<_>>().join("\n");
     }
     if goal == Goal::Link {
+        warn_of_gradients(context, &program.stages);
         return None;
     }
     let api = program.api;
     let (module, reflection) = lower::lower(context, program, options)?;
     stopwatch.lap("lower", &mut compilation.phases);
     Some((module, reflection, api))
+}
+
+/// When there is code to generate, lowering does this, and only if it finds a gradient in control flow.
+fn warn_of_gradients<'a>(context: &mut Context<'a>, units: &[tree::Unit<'a>]) {
+    if context.diagnostics.wants_warnings() && !context.diagnostics.has_errors() {
+        for unit in units {
+            Discontinuities::of(context.arena, unit, context.variable_count())
+                .warn(&mut context.diagnostics, |_| false);
+        }
+    }
 }

@@ -26,6 +26,26 @@ pub struct Reflection {
     /// The functions that subroutine uniforms can choose.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub subroutines: Vec<Subroutine>,
+    /// The outputs that declare where transform feedback puts them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub feedback: Vec<Capture>,
+}
+
+/// An output, or a member of a block of outputs, that has an `xfb_offset`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Capture {
+    /// The name that its entries among the varyings start with, or that of a built-in such as `gl_Position`.
+    pub name: String,
+    /// The stream that it is emitted to.
+    pub stream: u32,
+    /// The transform-feedback buffer.
+    pub buffer: u32,
+    /// The buffer's bytes for each vertex.
+    pub stride: u32,
+    /// Where it starts among those bytes.
+    pub offset: u32,
+    /// Its size in bytes.
+    pub size: u32,
 }
 
 /// A function that a subroutine uniform can choose.

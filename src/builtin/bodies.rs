@@ -116,7 +116,9 @@ fn componentwise<'e, E: Emitter>(
             // Two factors, since one float cannot span every difference of exponents.
             let power = y.max(-252).min(254);
             let factor = |power: Number<'e, E>| ((power + 127) << 23).cast(F32);
-            x * factor(power >> 1) * factor(power - (power >> 1))
+            let scaled = x * factor(power >> 1) * factor(power - (power >> 1));
+            // Whether it is folded or not, a denormal result is flushed.
+            scaled.abs().lt(f64::from(f32::MIN_POSITIVE)).select(with_sign_of(x.literal(0.0), x), scaled)
         }
         Not => !x,
         BitfieldExtract => z.eq(0).select(x.literal(0), x << -(y + z) >> -z),

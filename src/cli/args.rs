@@ -206,6 +206,9 @@ pub(super) struct OptionArgs {
     #[arg(long, value_name = "PLANE", value_delimiter = ',', hide_short_help = true)]
     #[arg(value_parser = clap::value_parser!(u8).range(0..8))]
     clip_planes: Vec<u8>,
+    /// Link by OpenGL's rules for separable programs
+    #[arg(long, hide_short_help = true)]
+    separable: bool,
     /// -O0 turns optimization off; every other level is the default
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s"], hide_possible_values = true)]
     level: Option<String>,
@@ -257,6 +260,7 @@ impl OptionArgs {
                 max_unroll: self.max_unroll,
                 optimize: self.level.as_deref() != Some("0"),
                 exact: self.exact,
+                separable: self.separable,
                 patch_vertices: self.patch_vertices,
                 clip_planes: self.clip_planes.iter().fold(0, |mask, plane| mask | 1 << plane),
             },

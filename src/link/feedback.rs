@@ -1,11 +1,13 @@
-//! Checks the layout that outputs declare for transform feedback.
+//! The layout that outputs declare for transform feedback.
 
 use rustc_hash::FxHashMap;
 
 use super::numbers::Numbers;
+use super::reflect::prefix;
+use crate::artifact::Capture;
 use crate::builtin::variable::MAX_FEEDBACK_COMPONENTS;
 use crate::source::Span;
-use crate::tree::{Contents, Context, Key, Layout, Storage, Type, Unit};
+use crate::tree::{Contents, Context, Field, Key, Qualifiers, Storage, Type, Unit};
 
 #[derive(Default)]
 struct Buffer {
@@ -33,15 +35,21 @@ fn aligned(offset: u32, ty: Type<'_>) -> u32 {
     offset.checked_next_multiple_of(if ty.contains(Contents::WIDE) { 8 } else { 4 }).unwrap_or(u32::MAX)
 }
 
-pub(super) fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
-    let mut check = Check { context, buffers: FxHashMap::default() };
+/// What a unit's outputs capture. Any fault in their layout is reported.
+pub(super) fn captures<'a>(context: &mut Context<'a>, unit: &Unit<'a>) -> Vec<Capture> {
+    let mut check = Check { context, buffers: FxHashMap::default(), captures: Vec::new() };
     for (buffer, declared) in (0..).zip(unit.feedback_strides) {
         declared.inspect(|&(stride, span)| check.stride(buffer, stride, span));
     }
     for output in unit.globals_in(Storage::Out) {
         let (layout, buffer) = (output.layout(), output.layout().get(Key::XfbBuffer).unwrap_or(0));
         let Some(block) = output.ty.block() else {
-            check.output(buffer, layout, layout.get(Key::XfbOffset), output.ty, output.span);
+            check.output(
+                buffer,
+                layout.get(Key::XfbOffset),
+                "",
+                Field { name: output.name, span: output.span, ty: output.ty, qualifiers: output.qualifiers.get() },
+            );
             continue;
         };
         layout.get(Key::XfbStride).into_iter().for_each(|stride| check.stride(buffer, stride, output.span));
@@ -53,14 +61,17 @@ pub(super) fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
         for field in block.fields {
             let layout = field.qualifiers.layout;
             let offset = layout.get(Key::XfbOffset).or(next.map(|next| aligned(next, field.ty)));
-            check.output(buffer, layout, offset, field.ty, field.span);
+            check.output(buffer, offset, prefix(output), *field);
             next = next.and(offset).map(|offset| offset.saturating_add(captured_size(field.ty)));
         }
     }
-    let mut buffers: Vec<_> = check.buffers.into_iter().collect();
+    let (mut buffers, mut captures): (Vec<_>, _) = (check.buffers.into_iter().collect(), check.captures);
     buffers.sort_by_key(|(number, _)| *number);
     for (number, Buffer { end, has_wide, stride, .. }) in buffers {
         let unit = if has_wide { 8 } else { 4 };
+        for capture in captures.iter_mut().filter(|capture| capture.buffer == number) {
+            capture.stride = stride.map_or(end.0.div_ceil(unit).saturating_mul(unit), |declared| declared.0);
+        }
         let (span, fault) = match stride.unwrap_or(end) {
             (bytes, span) if bytes > 4 * MAX_FEEDBACK_COMPONENTS => {
                 (span, format!("is past the limit of {} bytes", 4 * MAX_FEEDBACK_COMPONENTS))
@@ -71,11 +82,13 @@ pub(super) fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
         };
         context.diagnostics.error(span, format!("the stride of transform feedback buffer {number} {fault}"));
     }
+    captures
 }
 
 struct Check<'a, 'c> {
     context: &'c mut Context<'a>,
     buffers: FxHashMap<u32, Buffer>,
+    captures: Vec<Capture>,
 }
 
 impl Check<'_, '_> {
@@ -93,13 +106,17 @@ impl Check<'_, '_> {
             .error(span, format!("`xfb_offset` must be a multiple of {}, not {offset}", aligned(1, ty)));
     }
 
-    fn output(&mut self, buffer: u32, layout: Layout<'_>, offset: Option<u32>, ty: Type<'_>, span: Span) {
+    fn output(&mut self, buffer: u32, offset: Option<u32>, block: &str, output: Field<'_>) {
+        let Field { name, span, ty, qualifiers: Qualifiers { layout, .. } } = output;
         layout.get(Key::XfbStride).into_iter().for_each(|stride| self.stride(buffer, stride, span));
         let Some(offset) = offset else { return };
         if offset != aligned(offset, ty) {
             return self.misaligned(offset, ty, span);
         }
-        let (buffer, size) = (self.buffers.entry(buffer).or_default(), captured_size(ty));
+        let name = if block.is_empty() { name.into() } else { format!("{block}.{name}") };
+        let (size, stream) = (captured_size(ty), layout.get(Key::Stream).unwrap_or(0));
+        self.captures.push(Capture { name, stream, buffer, stride: 0, offset, size });
+        let buffer = self.buffers.entry(buffer).or_default();
         buffer.end = buffer.end.max((offset.saturating_add(size), span));
         buffer.has_wide |= ty.contains(Contents::WIDE);
         if !buffer.bytes.claim(offset, size) {

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::agreement::{Verdict, interpolation, require, same_flags, type_difference};
 use super::locations::{declared_location, is_generic, vertex_type};
+use crate::builtin::variable::{PER_VERTEX, Special};
 use crate::source::Version;
 use crate::tree::{Context, Flags, Key, Storage, Type, Unit, Usage, Variable};
 use crate::{Stage, TargetEnv};
@@ -92,6 +93,9 @@ impl<'a> Sides<'a, '_> {
             );
         }
         let (ours, theirs) = (vertex_type(output, self.producer.stage), vertex_type(input, self.consumer.stage));
+        let is_rasterized =
+            self.consumer.stage != Stage::Fragment || output.layout().get(Key::Stream).unwrap_or(0) == 0;
+        require(is_rasterized, || "stream, since only stream 0 is drawn".into())?;
         require(types_match(ours, theirs), || type_difference(ours, theirs))?;
         self.compare_flags(output.flags(), input.flags())?;
         let Some((ours, theirs)) = ours.block().zip(theirs.block()) else { return Ok(()) };
@@ -114,17 +118,37 @@ impl<'a> Sides<'a, '_> {
         same_flags(interpolation(output), interpolation(input), among)
     }
 
-    fn check_built_ins(&self, context: &mut Context<'a>) {
-        let (producer, consumer) = (self.producer, self.consumer);
-        let members =
-            |unit: &'_ Unit<'a>, storage| unit.per_vertex.iter().find(|it| it.0 == storage).map(|it| it.1.clone());
-        if members(producer, Storage::Out)
-            .zip(members(consumer, Storage::In))
-            .is_some_and(|(ours, theirs)| ours != theirs)
-        {
+    fn check_per_vertex(&self, context: &mut Context<'a>) {
+        let sides = [(self.producer, Storage::Out), (self.consumer, Storage::In)];
+        let [ours, theirs] =
+            sides.map(|(unit, storage)| unit.per_vertex.iter().find(|it| it.0 == storage).map(|it| &it.1));
+        if ours.zip(theirs).is_some_and(|(ours, theirs)| ours != theirs) {
             context
                 .diagnostics
-                .error(consumer.span, "this stage and the one before redeclare `gl_PerVertex` differently");
+                .error(self.consumer.span, "this stage and the one before redeclare `gl_PerVertex` differently");
+        }
+        let why = match context.options.separable {
+            _ if self.version().is_es() => return,
+            true => "in a separable program",
+            false if ours.or(theirs).is_some() => "when the neighbouring stage does",
+            false => return,
+        };
+        let is_member =
+            |global: &&Variable<'a>| PER_VERTEX.contains(&global.name) || global.special() == Some(Special::PerVertex);
+        for ((unit, storage), _) in sides.into_iter().zip([ours, theirs]).filter(|(_, members)| members.is_none()) {
+            if let Some(used) = unit.globals_in(storage).filter(is_member).find(|member| member.is_used()) {
+                context.diagnostics.error(
+                    used.span,
+                    format!("a shader that uses `{}` must redeclare `gl_PerVertex` {why}", used.name),
+                );
+            }
+        }
+    }
+
+    fn check_built_ins(&self, context: &mut Context<'a>) {
+        let (producer, consumer) = (self.producer, self.consumer);
+        if consumer.stage != Stage::Fragment && consumer.env == TargetEnv::OpenGl {
+            self.check_per_vertex(context);
         }
         if consumer.stage != Stage::Fragment || !self.version().is_es() || self.version().number != 100 {
             return;

@@ -15,9 +15,9 @@ mod reflect;
 mod resources;
 mod stage;
 
-use crate::TargetEnv;
 use crate::artifact::Reflection;
 use crate::tree::{Context, Unit};
+use crate::{Stage, TargetEnv};
 pub use interface::Interface;
 pub use layout::{Laid, Parts};
 pub use locations::{MAX_LOCATIONS, vertex_type};
@@ -37,7 +37,7 @@ pub struct Program<'a> {
 pub fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api: TargetEnv) {
     calls::check_recursion(context, unit);
     locations::check_range(context, unit, api);
-    feedback::check(context, unit);
+    feedback::captures(context, unit);
     resources::check(context, unit, api);
     stage::check_outputs(context, unit);
 }
@@ -62,7 +62,9 @@ pub fn link<'a>(context: &mut Context<'a>, mut units: Vec<Unit<'a>>) -> Option<P
     is_sound(context)?;
     stages.iter().for_each(|unit| locations::check_overlaps(context, unit, api));
     is_sound(context)?;
-    let mut reflection = Reflection::default();
+    let captured = stages.iter().rfind(|unit| unit.stage < Stage::Fragment);
+    let feedback = captured.map(|unit| feedback::captures(context, unit)).unwrap_or_default();
+    let mut reflection = Reflection { feedback, ..Reflection::default() };
     let interface = Interface::assign(context, &stages, api, &mut reflection);
     let resources = Resources::assign(context, &stages, api, &mut reflection);
     is_sound(context)?;

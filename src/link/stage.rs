@@ -1,12 +1,25 @@
 //! What a stage must and must not have, once all its units are together.
 
 use super::calls;
-use crate::builtin::variable::{MAX_CLIP_DISTANCES, Special};
-use crate::tree::{Context, Key, Storage, Type, Unit, Usage};
+use crate::builtin::Intrinsic;
+use crate::builtin::variable::{MAX_CLIP_DISTANCES, MAX_STREAMS, Special};
+use crate::tree::{Context, Expr, ExprKind, Key, Node, Primitive, Storage, Type, Unit, Usage};
 use crate::{Stage, TargetEnv};
 
 /// Checks that units, in pipeline order, may be in one program at all.
 pub(super) fn check_mix(context: &mut Context<'_>, units: &[Unit<'_>]) {
+    if let [first, .., last] = units
+        && first.stage != last.stage
+        && first.stage != Stage::Vertex
+        && last.stage != Stage::Compute
+        && first.env == TargetEnv::OpenGl
+        && !context.options.separable
+    {
+        let error = context
+            .diagnostics
+            .error(first.span, format!("a program with a {} shader needs a vertex shader", first.stage));
+        error.help("or it must be linked with `--separable`");
+    }
     for [first, second] in units.array_windows() {
         let (a, b) = (first.version, second.version);
         let fault = if second.stage == Stage::Compute && first.stage != Stage::Compute {
@@ -74,8 +87,30 @@ pub(super) fn check_complete<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
     if needs_position && unit.main().is_some() && !unit.global("gl_Position").is_some_and(|it| it.is(Usage::WRITTEN)) {
         missing(&format!("assignment to `gl_Position`, which {} requires", unit.version));
     }
+    if unit.stage == Stage::Geometry {
+        check_streams(context, unit);
+    }
     match unit.main() {
         Some(main) => calls::check_definitions(context, unit, main),
         None => missing("`main`"),
     }
+}
+
+fn check_streams<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
+    let emits_points =
+        unit.setting(Key::OutputPrimitive).is_none_or(|it| Primitive::from_value(it) == Primitive::Points);
+    let mut visit = |node: Node<'a>| {
+        let Node::Expr(&Expr { kind: ExprKind::Call(signature, &[stream]), .. }) = node else { return };
+        let fault = match stream.integer() {
+            _ if !matches!(signature.intrinsic, Some(Intrinsic::EmitVertex | Intrinsic::EndPrimitive)) => return,
+            Some(number) if !(0..MAX_STREAMS.into()).contains(&number) => {
+                format!("a stream must be from 0 to {}", MAX_STREAMS - 1)
+            }
+            Some(1..) if !emits_points => "only `points` can be emitted to a stream other than 0".into(),
+            _ => return,
+        };
+        context.diagnostics.error(stream.span, fault);
+    };
+    let bodies = unit.signatures().filter_map(|signature| signature.body.get());
+    bodies.flat_map(|body| body.statements).for_each(|statement| statement.walk(&mut visit));
 }

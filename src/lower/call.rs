@@ -44,6 +44,9 @@ impl<'a> Lowerer<'a, '_> {
             let arguments = self.arguments(signature, Some(body), arguments);
             return self.inline(signature, body, &arguments);
         };
+        if intrinsic.takes_gradient() {
+            self.note_gradient(call.span);
+        }
         match intrinsic {
             Intrinsic::Each(_) | Intrinsic::Whole(_) => self.pure(intrinsic, signature, arguments),
             Intrinsic::Texture(function) => self.texture(function, arguments, call.ty),

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Lowerer, UNDEFINED, Values, narrow};
 use crate::builtin::{self, BinaryOp, Bits, Component, Emitter, Operand, Scalar};
 use crate::ssa::{Value, Words};
-use crate::tree::{Expr, ExprKind, Storage, Type};
+use crate::tree::{Expr, ExprKind, Stmt, StmtKind, Storage, Type};
 
 /// The most scalar operations in the arms of a `?:`, `&&` or `||` that are not worth a branch.
 const CHEAP_ARMS: usize = 12;
@@ -159,10 +159,12 @@ impl<'a> Lowerer<'a, '_> {
             return yes.into_iter().zip(no).map(|(yes, no)| self.select(holds, yes, no)).collect();
         }
         let result = self.cells.add(&unset(yes.ty));
-        self.branch(holds, &mut |this, is_first| {
+        let arm = &mut |this: &mut Self, is_first| {
             let value = this.value(if is_first { yes } else { no });
             result.clone().zip(value).for_each(|(cell, scalar)| this.cells.set(cell, scalar));
-        });
+        };
+        let arms = &*self.context.arena.alloc([yes, no].map(|arm| Stmt { kind: StmtKind::Expr(arm), span: arm.span }));
+        self.flat_if(self.flattens(condition, holds, arms.iter()), |this| this.branch(holds, arm));
         Values::from_slice(self.cells.slice(result))
     }
 }

@@ -30,6 +30,13 @@ pub(super) struct Flow {
     pub is_flat: bool,
 }
 
+impl Flow {
+    /// Whether some lanes may be inactive here.
+    pub fn may_be_parted(&self) -> bool {
+        !self.loops.is_empty() || self.arms.iter().any(|arm| !arm.is_flat)
+    }
+}
+
 struct OpenTarget {
     /// Whether a lane has jumped to it.
     flag: Cell,

@@ -6,7 +6,8 @@ use super::{Lowerer, combine_words};
 use crate::builtin::{Bits, Component, Scalar};
 use crate::ssa::Value;
 use crate::tree::loops::LoopFacts;
-use crate::tree::{Loop, LoopHint, Variable};
+use crate::tree::unroll::{Site, Unrolling};
+use crate::tree::{Loop, Stmt, Variable};
 
 /// A loop of the SSA that is being built.
 pub(super) struct OpenLoop {
@@ -28,17 +29,19 @@ impl OpenLoop {
 impl<'a> Lowerer<'a, '_> {
     pub(super) fn lower_loop(&mut self, the_loop: &'a Loop<'a>) {
         let facts = the_loop.facts(self.context.arena, self.unit);
-        let limit = match (the_loop.hint, self.options.front.max_unroll) {
-            _ if !self.options.front.optimize => 0,
-            (LoopHint::DontUnroll, _) => 0,
-            (_, Some(most)) => most,
-            (LoopHint::Unroll, _) => 1024,
-            _ if facts.indexes_registers => (4096 / facts.effects.size.max(1)).min(32),
-            _ => (800 / facts.effects.size.max(1)).min(32),
+        let site = Site {
+            options: &self.options.front,
+            entry: &|variable, component| self.constant_in(variable, component),
+            copies: self.copies,
+            is_discontinuous: &|| {
+                self.has_only_cells(&facts.effects) && self.discontinuities().cause(the_loop).is_some()
+            },
         };
-        match facts.trip_count(limit, &|variable, component| self.constant_in(variable, component)) {
-            Some(count) => self.unroll(the_loop, count.trips),
-            None => self.repeat(the_loop, facts),
+        match the_loop.unrolling(facts, &site) {
+            Unrolling::None => self.repeat(the_loop, facts, 1),
+            Unrolling::Partial(copies) => self.repeat(the_loop, facts, copies),
+            Unrolling::Full(trips) => self.unroll(the_loop, trips),
+            Unrolling::Flat(trips) => self.flat_if(true, |this| this.unroll(the_loop, trips)),
         }
     }
 
@@ -49,28 +52,31 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     fn unroll(&mut self, the_loop: &'a Loop<'a>, trips: u32) {
-        let exit = self.begin_target();
+        let (exit, outer_copies) = (self.begin_target(), self.copies);
+        self.copies = outer_copies.saturating_mul(trips.max(1));
         // The last time round only gets as far as the terminator.
         for _ in 0..=trips {
             if !self.is_reachable() {
                 break;
             }
-            self.trip(the_loop, exit);
+            self.trip(the_loop.body, the_loop.continuing, exit);
         }
+        self.copies = outer_copies;
         self.end_target(exit);
     }
 
-    fn trip(&mut self, the_loop: &'a Loop<'a>, exit: Target) {
+    fn trip(&mut self, body: &'a [Stmt<'a>], continuing: &'a [Stmt<'a>], exit: Target) {
         let outer = (self.frame.breaks, self.frame.continues);
         let end_of_body = self.begin_target();
         (self.frame.breaks, self.frame.continues) = (exit, end_of_body);
-        self.statements(the_loop.body);
+        self.statements(body);
         self.end_target(end_of_body);
-        self.statements(the_loop.continuing);
+        self.statements(continuing);
         (self.frame.breaks, self.frame.continues) = outer;
     }
 
-    fn repeat(&mut self, the_loop: &'a Loop<'a>, facts: &LoopFacts<'a>) {
+    /// A loop of the SSA, with `copies` trips of the source in each of its own.
+    fn repeat(&mut self, the_loop: &'a Loop<'a>, facts: &LoopFacts<'a>, copies: u32) {
         let (mut carried, mut scalars) = (Vec::new(), Vec::<Scalar>::new());
         for &variable in facts.effects.assigned {
             if let Some(cells) = self.cells_of(variable) {
@@ -92,7 +98,12 @@ impl<'a> Lowerer<'a, '_> {
         self.builder.begin_loop();
         let phis: Vec<_> = carried.iter().zip(scalars).map(|(&cell, scalar)| self.carry(cell, scalar)).collect();
         self.flow.loops.push(OpenLoop { exit, results, at_breaks: Vec::new() });
-        self.trip(the_loop, exit);
+        self.trip(the_loop.body, the_loop.continuing, exit);
+        for _ in 1..copies {
+            // The test cannot end the loop here, but it may step a counter.
+            self.value(facts.terminators[0].condition);
+            self.trip(&the_loop.body[1..], the_loop.continuing, exit);
+        }
         if !std::mem::take(&mut self.flow.is_deserted) {
             for (&cell, phi) in carried.iter().zip(phis) {
                 let next = self.cells.get(cell);

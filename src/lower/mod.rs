@@ -8,6 +8,7 @@ mod call;
 mod cells;
 mod expression;
 mod flow;
+mod gradients;
 mod image;
 mod inputs;
 mod loops;
@@ -76,6 +77,8 @@ pub fn lower<'a>(context: &mut Context<'a>, program: Program<'a>, options: &Opti
                 frame: call::Frame::default(),
                 private_arrays: FxHashMap::default(),
                 interpolation_point: None,
+                gradients: gradients::Gradients::default(),
+                copies: 1,
                 work: 0,
             };
             lowerer.stage();
@@ -126,6 +129,9 @@ struct Lowerer<'a, 'l> {
     private_arrays: FxHashMap<VariableId, Memory>,
     /// Set while the argument of an `interpolateAt` function is read.
     interpolation_point: Option<inputs::Point>,
+    gradients: gradients::Gradients,
+    /// How many copies of this code the unrolling of the loops around it makes.
+    copies: u32,
     /// How many statements and scalars have been handled.
     work: usize,
 }
@@ -149,6 +155,9 @@ impl Lowerer<'_, '_> {
             self.run(body, crate::tree::Type::Void);
         }
         self.finish_outputs();
+        if !self.lessons.is_news {
+            self.warn_of_gradients();
+        }
         if self.is_exhausted() {
             let limit = limits::LOWERED_OPERATIONS;
             self.error(unit.span, format!("inlining and unrolling make more than the limit of {limit} operations"));

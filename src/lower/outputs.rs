@@ -6,18 +6,35 @@ use crate::builtin::variable::{MAX_CLIP_DISTANCES, Special};
 use crate::builtin::{Component, Emitter, Op, Scalar, Shape};
 use crate::source::Span;
 use crate::ssa::{Builder, Kind, Output, Value, Varying};
-use crate::tree::{Length, Storage, Type, Usage, Variable};
+use crate::tree::{Key, Length, Primitive, Storage, Type, Usage, Variable};
 
 impl<'a> Lowerer<'a, '_> {
     pub(super) fn finish_outputs(&mut self) {
         (self.builder.span, self.builder.exact) = (Span::NONE, self.options.front.exact);
         match self.unit.stage {
-            Stage::TessControl => {}
+            Stage::TessControl => self.clear_unwritten_levels(),
             Stage::Geometry => self.update_emission(|builder, state| builder.finish_emission(state)),
             _ => self
                 .outputs()
                 .into_iter()
                 .for_each(|(output, value)| _ = self.builder.emit(Kind::Output(output), &[value])),
+        }
+    }
+
+    /// A level that the tessellator reads and nothing writes is zero, so that the patch is dropped.
+    fn clear_unwritten_levels(&mut self) {
+        let needed: &[u8] =
+            match self.neighbours.next.and_then(|next| next.setting(Key::Primitive)).map(Primitive::from_value) {
+                Some(Primitive::Isolines) => &[0, 1],
+                Some(Primitive::Triangles) => &[0, 1, 2, 4],
+                Some(Primitive::Quads) => &[0, 1, 2, 3, 4, 5],
+                _ => &[],
+            };
+        for level in needed.iter().map(|&dword| Output::TessLevel(dword).into()) {
+            let function = self.builder.function();
+            if !function.values().any(|value| function.kind(value) == Kind::WriteOutput(level)) {
+                self.builder.write_output(level, Value::ZERO, Value::ZERO, Value::ZERO);
+            }
         }
     }
 
@@ -42,7 +59,7 @@ impl<'a> Lowerer<'a, '_> {
             if self.is_clamped_colour(variable) {
                 let defined = value.iter().map(|scalar| Some(scalar.low).filter(|&word| word != Value::UNDEFINED));
                 value = narrow(defined.map(|word| word.map_or(Value::UNDEFINED, |word| self.apply(Op::FSat, [word]))));
-            } else if variable.special() == Some(Special::ClipVertex) && self.is_before_rasterizer() {
+            } else if self.options.front.clip_planes != 0 && self.is_clipped(variable) {
                 self.clip_against_planes(&value, &mut outputs);
             }
             for (position, &scalar) in value.iter().enumerate() {
@@ -69,7 +86,16 @@ impl<'a> Lowerer<'a, '_> {
         variable.role.is_some() && variable.name.ends_with("Color") && self.is_before_rasterizer()
     }
 
-    /// Adds the distances of `gl_ClipVertex` from the user clip planes that the options enable.
+    /// Whether an output is what user clip planes apply to.
+    fn is_clipped(&self, variable: &Variable<'a>) -> bool {
+        let is_written = |name| self.unit.global(name).is_some_and(|output| output.is(Usage::WRITTEN));
+        let has_other = || ["gl_ClipVertex", "gl_ClipDistance", "gl_CullDistance"].into_iter().any(is_written);
+        self.is_before_rasterizer()
+            && (variable.special() == Some(Special::ClipVertex)
+                || (variable.special() == Some(Special::Position) && !has_other()))
+    }
+
+    /// Adds the distances of a vertex from the user clip planes that the options enable.
     fn clip_against_planes(&mut self, vertex: &[Component<Value>], outputs: &mut Vec<(Output, Value)>) {
         let enabled = self.options.front.clip_planes;
         let plane = Type::Numeric(Shape::vector(Scalar::F32, 4));

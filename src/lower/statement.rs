@@ -80,7 +80,9 @@ impl<'a> Lowerer<'a, '_> {
                 self.jump_if(holds, self.frame.returns);
                 self.statements(no);
             }
-            _ => self.branch(holds, &mut |this, is_first| this.statements(if is_first { yes } else { no })),
+            _ => self.flat_if(self.flattens(condition, holds, yes.iter().chain(no)), |this| {
+                this.branch(holds, &mut |this, is_first| this.statements(if is_first { yes } else { no }));
+            }),
         }
     }
 

@@ -32,8 +32,10 @@ pub struct FrontOptions {
     /// The vertices in each patch that is drawn, from 1 to 32. `None` means as many as the tessellation control shader
     /// gives out, or three if there is none.
     pub patch_vertices: Option<u8>,
-    /// A bit for each user clip plane that `gl_ClipVertex` is clipped against.
+    /// A bit for each user clip plane that `gl_ClipVertex`, or else `gl_Position`, is clipped against.
     pub clip_planes: u8,
+    /// Links a separable OpenGL program, which needs no vertex shader but must redeclare `gl_PerVertex`.
+    pub separable: bool,
 }
 
 impl Default for FrontOptions {
@@ -51,6 +53,7 @@ impl Default for FrontOptions {
             exact: false,
             patch_vertices: None,
             clip_planes: 0,
+            separable: false,
         }
     }
 }

@@ -6,15 +6,15 @@
 
 use bumpalo::Bump;
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Body, Expr, ExprKind, Flags, Jump, Loop, Stmt, StmtKind, Storage, Unit, Variable};
 use crate::Stage;
 use crate::builtin::Intrinsic;
 use crate::builtin::variable::Special;
-use crate::source::Span;
+use crate::source::{Diagnostics, Span};
 
-/// How many expressions the walk visits before it gives up, so that deep inlining cannot make it slow.
+/// How many nodes the walk visits before it gives up, so that deep inlining cannot make it slow.
 const BUDGET: usize = 1 << 18;
 
 /// A gradient that is taken where some of a quad's pixels may be inactive.
@@ -31,6 +31,8 @@ pub struct Discontinuities {
     pub hazards: Vec<Hazard>,
     /// By address: the loops that can run a different number of times for neighbouring pixels, and why.
     loops: FxHashMap<usize, Span>,
+    /// By address: the conditions that can differ between neighbouring pixels.
+    conditions: FxHashSet<usize>,
 }
 
 impl Discontinuities {
@@ -38,10 +40,35 @@ impl Discontinuities {
     pub fn of<'a>(arena: &'a Bump, unit: &Unit<'a>, variables: usize) -> Self {
         let Some(main) = unit.main().filter(|_| unit.stage == Stage::Fragment) else { return Self::default() };
         let varying = FixedBitSet::with_capacity(variables);
-        let mut walk = Walk { arena, unit, found: Self::default(), varying, flow: Flow::default(), budget: BUDGET };
+        let mut walk = Walk {
+            arena,
+            unit,
+            found: Self::default(),
+            varying,
+            spoilt: FxHashSet::default(),
+            flow: Flow::default(),
+            budget: BUDGET,
+        };
         walk.statements(unit.initializers.statements);
         walk.statements(main.statements);
         walk.found
+    }
+
+    /// Warns of each hazard. `is_mended` says whether the generated code keeps a gradient's quad together anyway.
+    pub fn warn(&self, diagnostics: &mut Diagnostics, is_mended: impl Fn(Span) -> bool) {
+        for &Hazard { gradient, cause } in &self.hazards {
+            let warning =
+                diagnostics.warning(gradient, "this gradient is undefined, since neighbouring pixels may not reach it");
+            warning.note(cause, "they can take different paths here").help(match is_mended(gradient) {
+                true => "the generated code runs it for all of them, but other compilers need not",
+                false => "take the gradient before the paths part, or use `textureLod` or `textureGrad`",
+            });
+        }
+    }
+
+    /// Whether the condition of an `if` or a `?:` can differ between neighbouring pixels.
+    pub fn varies(&self, condition: &Expr<'_>) -> bool {
+        self.conditions.contains(&std::ptr::from_ref(condition).addr())
     }
 
     /// What makes a loop discontinuous, if anything does.
@@ -76,6 +103,8 @@ struct Walk<'a, 'u> {
     unit: &'u Unit<'a>,
     found: Discontinuities,
     varying: FixedBitSet,
+    /// The gradients among the hazards.
+    spoilt: FxHashSet<Span>,
     flow: Flow,
     budget: usize,
 }
@@ -86,6 +115,8 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn statement(&mut self, statement: &'a Stmt<'a>) {
+        let Some(budget) = self.budget.checked_sub(1) else { return };
+        self.budget = budget;
         let varies = statement.expr().is_some_and(|expr| self.expr(expr));
         let flow = &mut self.flow;
         let parted = flow.branch_in_loop.or(flow.continued).and(Some(statement.span));
@@ -94,13 +125,13 @@ impl<'a> Walk<'a, '_> {
             StmtKind::Expr(_) | StmtKind::Jump(Jump::Demote) => {}
             StmtKind::Block(body) => self.statements(body),
             StmtKind::If(condition, ..) => {
-                self.under(varies.then_some(condition.span), |walk| {
+                self.under(varies.then_some(condition), |walk| {
                     statement.children().for_each(|child| walk.statement(child))
                 });
             }
             StmtKind::Switch(selector, _) => {
                 let outer = flow.broke;
-                self.under(varies.then_some(selector.span), |walk| {
+                self.under(varies.then_some(selector), |walk| {
                     statement.children().for_each(|child| walk.statement(child))
                 });
                 self.flow.broke = outer;
@@ -118,7 +149,9 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    fn under<T>(&mut self, cause: Option<Span>, walk: impl FnOnce(&mut Self) -> T) -> T {
+    fn under<T>(&mut self, varying: Option<&Expr<'a>>, walk: impl FnOnce(&mut Self) -> T) -> T {
+        self.found.conditions.extend(varying.map(|condition| std::ptr::from_ref(condition).addr()));
+        let cause = varying.map(|condition| condition.span);
         let Flow { branch, branch_in_loop, branch_in_function, .. } = self.flow;
         self.flow = Flow {
             branch: cause.or(branch),
@@ -176,7 +209,7 @@ impl<'a> Walk<'a, '_> {
             }
             ExprKind::Select(condition, yes, no) => {
                 let varies = self.expr(condition);
-                self.under(varies.then_some(condition.span), |walk| walk.expr(yes) | walk.expr(no)) || varies
+                self.under(varies.then_some(condition), |walk| walk.expr(yes) | walk.expr(no)) || varies
             }
             ExprKind::Call(signature, arguments) | ExprKind::Dispatch(signature, arguments)
                 if signature.intrinsic.is_none() =>
@@ -200,7 +233,7 @@ impl<'a> Walk<'a, '_> {
 
     fn note_gradient(&mut self, intrinsic: Intrinsic, gradient: Span) {
         if let Some(cause) = self.flow.cause().filter(|_| intrinsic.takes_gradient())
-            && self.found.hazards.iter().all(|hazard| hazard.gradient != gradient)
+            && self.spoilt.insert(gradient)
         {
             self.found.hazards.push(Hazard { gradient, cause });
         }

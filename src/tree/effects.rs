@@ -6,14 +6,17 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as List;
 
 use super::{Body, Expr, ExprKind, Jump, Stmt, StmtKind, Storage, Unit, Variable};
-use crate::builtin::Intrinsic;
+use crate::builtin::{Bits, Intrinsic, Scalar};
 use crate::source::Span;
+
+/// Roughly how many operations on words make one on doubles.
+const DOUBLE_SIZE: u32 = 100;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Effects<'a> {
     /// The variables from outside that are assigned, in order of id.
     pub assigned: &'a [&'a Variable<'a>],
-    /// Roughly how many scalar operations there are, with calls inlined and each loop counted once.
+    /// Roughly how many scalar operations there are, with calls inlined and plainly counted loops unrolled.
     pub size: u32,
     /// How many texture, image and buffer accesses there are, counted likewise.
     pub messages: u32,
@@ -30,7 +33,7 @@ pub struct Effects<'a> {
 
 impl<'a> Effects<'a> {
     /// The effects of `statements`, which are part of `unit`.
-    pub(super) fn of(
+    pub fn of(
         arena: &'a Bump,
         unit: &Unit<'a>,
         statements: impl Iterator<Item = &'a Stmt<'a>>,
@@ -38,7 +41,7 @@ impl<'a> Effects<'a> {
     ) -> Self {
         let declared = List::from_iter_in(parameters.iter().copied(), arena);
         let mut collector =
-            Collector { arena, unit, effects: Self::default(), assigned: List::new_in(arena), declared };
+            Collector { arena, unit, effects: Self::default(), assigned: List::new_in(arena), declared, start: None };
         statements.for_each(|statement| collector.statement(statement));
         let Collector { effects, mut assigned, mut declared, .. } = collector;
         declared.sort_unstable_by_key(|variable| variable.id);
@@ -87,6 +90,8 @@ struct Collector<'a, 'u> {
     effects: Effects<'a>,
     assigned: List<'a, &'a Variable<'a>>,
     declared: List<'a, &'a Variable<'a>>,
+    /// The constant that the last statement gave a variable, as the start of a `for` does.
+    start: Option<(&'a Variable<'a>, &'a [Bits])>,
 }
 
 impl<'a> Collector<'a, '_> {
@@ -104,9 +109,17 @@ impl<'a> Collector<'a, '_> {
     }
 
     fn statement(&mut self, statement: &'a Stmt<'a>) {
+        let start = std::mem::replace(&mut self.start, statement.constant_assignment());
         match statement.kind {
             StmtKind::Loop(inner) => {
-                return self.include(&Effects { has_loop: true, ..inner.facts(self.arena, self.unit).effects });
+                let facts = inner.facts(self.arena, self.unit);
+                let entry = |variable: &Variable<'a>, component: usize| {
+                    start.filter(|start| start.0.id == variable.id)?.1.get(component).copied()
+                };
+                let copies = facts.trip_count(inner.affordable_trips(facts), &entry).map_or(1, |count| count.trips);
+                let [size, messages] =
+                    [facts.effects.size, facts.effects.messages].map(|each| each.saturating_mul(copies));
+                return self.include(&Effects { has_loop: true, size, messages, ..facts.effects });
             }
             StmtKind::Declare(variable, _) => self.declared.push(variable),
             StmtKind::Jump(jump @ (Jump::Discard | Jump::Demote)) => {
@@ -125,13 +138,21 @@ impl<'a> Collector<'a, '_> {
         self.assigned.extend(expr.targets().filter_map(Expr::root));
         let is_in_memory = |root: &Variable<'_>| matches!(root.storage(), Storage::Buffer | Storage::Shared);
         self.effects.acts |= expr.targets().any(|target| target.root().is_none_or(is_in_memory));
-        let width = |expr: &Expr<'_>| expr.ty.components().min(16) as u32;
+        let width = |expr: &Expr<'_>| {
+            let is_double = expr.ty.shape().is_some_and(|shape| shape.scalar == Scalar::F64);
+            expr.ty.components().min(16) as u32 * if is_double { DOUBLE_SIZE } else { 1 }
+        };
         let (size, messages) = match expr.kind {
             ExprKind::Variable(variable) => (0, u32::from(is_in_memory(variable))),
             ExprKind::Binary(_, a, b) | ExprKind::Assign(Some(_), a, b) | ExprKind::Postfix(_, a, b) => {
                 (width(a).max(width(b)), 0)
             }
             ExprKind::Convert(_) | ExprKind::Select(..) => (width(expr), 0),
+            ExprKind::Dereference(_) => {
+                // An address that is read needlessly may fault.
+                self.effects.acts = true;
+                (1, 1)
+            }
             ExprKind::Call(&super::Signature { intrinsic: Some(intrinsic), .. }, arguments) => {
                 if intrinsic.takes_gradient() {
                     self.effects.gradient.get_or_insert(expr.span);

@@ -239,6 +239,18 @@ impl<'a> Stmt<'a> {
         }
     }
 
+    /// The variable that the statement sets to a constant, if that is what it does, and the constant.
+    pub fn constant_assignment(&self) -> Option<(&'a Variable<'a>, &'a [Bits])> {
+        match self.kind {
+            StmtKind::Declare(variable, value) => Some((variable, value?.constant()?)),
+            StmtKind::Expr(&Expr {
+                kind: ExprKind::Assign(None, &Expr { kind: ExprKind::Variable(variable), .. }, value),
+                ..
+            }) => Some((variable, value.constant()?)),
+            _ => None,
+        }
+    }
+
     /// The statements directly inside it.
     pub fn children(&self) -> impl Iterator<Item = &'a Self> + use<'a> {
         let (first, second, cases): (&[Self], &[Self], &[Case<'a>]) = match self.kind {

@@ -19,6 +19,8 @@ pub struct LoopFacts<'a> {
     pub terminators: &'a [Terminator<'a>],
     /// How many `break`, `continue` and `return` statements act on the loop, those of terminators included.
     pub jumps: u32,
+    /// Whether one of them is a `return`.
+    pub returns: bool,
     /// Whether an induction variable indexes something that is kept in registers.
     pub indexes_registers: bool,
 }
@@ -41,6 +43,16 @@ pub struct Terminator<'a> {
     pub exits_when: bool,
     position: usize,
 }
+
+impl Terminator<'_> {
+    /// Whether each trip starts with it.
+    pub fn is_first(&self) -> bool {
+        self.position == 0
+    }
+}
+
+/// Gives the value that a component of a variable has on entry to a loop, if it is constant.
+pub type Entry<'a, 'e> = &'e dyn Fn(&Variable<'a>, usize) -> Option<Bits>;
 
 /// The most trips that a loop can make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,8 +136,9 @@ fn analyze<'a>(the_loop: &Loop<'a>, arena: &'a Bump, unit: &Unit<'a>) -> LoopFac
         }
     }
 
-    let mut indexes_registers = false;
+    let (mut indexes_registers, mut returns) = (false, false);
     let mut visit = |node: Node<'a>| {
+        returns |= matches!(node, Node::Stmt(Stmt { kind: StmtKind::Return(_), .. }));
         let Node::Expr(expr) = node else { return };
         for target in expr.targets().filter_map(Expr::root) {
             inductions.retain(|induction| induction.variable.id != target.id || std::ptr::eq(induction.step, expr));
@@ -146,6 +159,7 @@ fn analyze<'a>(the_loop: &Loop<'a>, arena: &'a Bump, unit: &Unit<'a>) -> LoopFac
         inductions: inductions.into_bump_slice(),
         terminators: terminators.into_bump_slice(),
         jumps,
+        returns,
         indexes_registers,
     }
 }
@@ -170,9 +184,9 @@ fn is_arithmetic(expr: &Expr<'_>, may_read: &impl Fn(&Variable<'_>) -> bool) -> 
 impl<'a> LoopFacts<'a> {
     /// The most trips that the loop can make, if that is at most `limit`.
     ///
-    /// `entry` gives the value on entry of a component of a variable, if it is constant. The counters are simply run,
-    /// with the arithmetic of constant evaluation, so every kind of step, rounding and wrap-around comes out right.
-    pub fn trip_count(&self, limit: u32, entry: &dyn Fn(&Variable<'a>, usize) -> Option<Bits>) -> Option<TripCount> {
+    /// The counters are simply run, with the arithmetic of constant evaluation, so every kind of step, rounding and
+    /// wrap-around comes out right.
+    pub fn trip_count(&self, limit: u32, entry: Entry<'a, '_>) -> Option<TripCount> {
         let counters =
             self.inductions.iter().map(|induction| (induction.variable, entry(induction.variable, 0))).collect();
         let mut run = Run { facts: self, entry, counters };
@@ -203,7 +217,7 @@ impl<'a> LoopFacts<'a> {
 /// Evaluates scalar expressions of the counters and the loop's constants.
 struct Run<'a, 'r> {
     facts: &'r LoopFacts<'a>,
-    entry: &'r dyn Fn(&Variable<'a>, usize) -> Option<Bits>,
+    entry: Entry<'a, 'r>,
     counters: smallvec::SmallVec<[(&'a Variable<'a>, Option<Bits>); 4]>,
 }
 

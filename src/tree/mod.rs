@@ -15,6 +15,7 @@ pub mod loops;
 mod print;
 mod qualifier;
 mod types;
+pub mod unroll;
 mod validate;
 
 use std::cell::Cell;

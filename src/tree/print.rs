@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::discontinuity::Discontinuities;
 use super::exactness::Exactness;
+use super::unroll::{Site, Unrolling};
 use super::{
     Context, Effects, Expr, ExprKind, Key, Loop, Qualifiers, Stmt, StmtKind, Storage, Type, Unit, Variable, VariableId,
 };
@@ -156,19 +157,22 @@ impl<'a> Printer<'a, '_> {
             self.known.clear();
         }
         expr.walk(&mut |part| part.targets().filter_map(Expr::root).for_each(|root| _ = self.known.remove(&root.id)));
-        match (statement.kind, expr.kind) {
-            (StmtKind::Declare(variable, _), ExprKind::Constant(bits)) => _ = self.known.insert(variable.id, bits),
-            (StmtKind::Expr(_), ExprKind::Assign(None, &Expr { kind: ExprKind::Variable(variable), .. }, value)) => {
-                self.known.extend(value.constant().map(|bits| (variable.id, bits)));
-            }
-            _ => {}
-        }
+        self.known.extend(statement.constant_assignment().map(|(variable, bits)| (variable.id, bits)));
     }
 
     fn the_loop(&mut self, the_loop: &'a Loop<'a>) {
         let facts = the_loop.facts(self.context.arena, self.unit);
-        let count = facts
-            .trip_count(COUNTED_TRIPS, &|variable, component| self.known.get(&variable.id)?.get(component).copied());
+        let entry = &|variable: &Variable<'a>, component: usize| self.known.get(&variable.id)?.get(component).copied();
+        let count = facts.trip_count(COUNTED_TRIPS, entry);
+        let is_discontinuous = &|| self.discontinuities.cause(the_loop).is_some();
+        let unrolling = match the_loop
+            .unrolling(facts, &Site { options: self.context.options, entry, copies: 1, is_discontinuous })
+        {
+            Unrolling::None => None,
+            Unrolling::Partial(copies) => Some(format!("{copies} times")),
+            Unrolling::Full(_) => Some("fully".into()),
+            Unrolling::Flat(_) => Some("fully, and flattened".into()),
+        };
         let is_induction =
             |variable: &Variable<'_>| facts.inductions.iter().any(|induction| induction.variable.id == variable.id);
         let (mut constants, mut locals) = (Vec::new(), Vec::new());
@@ -200,6 +204,7 @@ impl<'a> Printer<'a, '_> {
         self.effects(&facts.effects);
         let cause = self.discontinuities.cause(the_loop).map(|cause| self.place(cause));
         self.list("discontinuous because of", cause.iter());
+        self.list("unrolled", unrolling.iter());
         self.block(the_loop.body, if the_loop.continuing.is_empty() { "}" } else { "} continuing {" });
         if !the_loop.continuing.is_empty() {
             self.block(the_loop.continuing, "}");

@@ -36,6 +36,7 @@ pub struct ShaderTest {
     pub version: Option<Version>,
     /// The width and height of the window.
     pub size: [u32; 2],
+    is_separable: bool,
     pub(super) vertex_data: Section,
     script: Section,
 }
@@ -47,6 +48,7 @@ impl ShaderTest {
             units: Vec::new(),
             version: None,
             size: [250, 250],
+            is_separable: false,
             vertex_data: Section::default(),
             script: Section::default(),
         };
@@ -93,6 +95,7 @@ impl ShaderTest {
                     self.size = [width, height];
                 }
             }
+            (Some("SEPARABLE"), Some("ENABLED")) => self.is_separable = true,
             (Some("GLSL"), Some(number)) => {
                 let number = number.parse::<f32>().map_or(0, |number| (number * 100.0).round() as u16);
                 let profile = (line.contains(" ES") && number != 100).then_some(Profile::Es);
@@ -102,9 +105,10 @@ impl ShaderTest {
         }
     }
 
-    /// `options`, with this test's default version.
+    /// `options`, with this test's default version and way of linking.
     pub fn options(&self, options: &Options) -> Options {
         let mut options = options.clone();
+        options.front.separable |= self.is_separable;
         options.front.default_version = self.version.unwrap_or(options.front.default_version);
         options
     }

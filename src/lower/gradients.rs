@@ -1,0 +1,84 @@
+//! Keeps the pixels of a quad together around a gradient where that is cheap, and notes where it is not.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+
+use super::Lowerer;
+use crate::Stage;
+use crate::source::Span;
+use crate::ssa::{Rank, Value};
+use crate::tree::discontinuity::Discontinuities;
+use crate::tree::{Effects, Expr, Stmt, StmtKind};
+
+/// The most statements in the arms of a branch that is looked into.
+const MOST_STATEMENTS: usize = 12;
+
+#[derive(Default)]
+pub(super) struct Gradients {
+    /// A shader with no gradient in control flow never pays for it.
+    analysis: OnceCell<Discontinuities>,
+    /// The gradients that are taken under a branch or in a loop of the SSA.
+    exposed: FxHashSet<Span>,
+}
+
+impl<'a> Lowerer<'a, '_> {
+    pub(super) fn discontinuities(&self) -> &Discontinuities {
+        self.gradients
+            .analysis
+            .get_or_init(|| Discontinuities::of(self.context.arena, self.unit, self.context.variable_count()))
+    }
+
+    pub(super) fn note_gradient(&mut self, span: Span) {
+        if self.unit.stage == Stage::Fragment && self.flow.may_be_parted() {
+            self.gradients.exposed.insert(span);
+        }
+    }
+
+    pub(super) fn warn_of_gradients(&mut self) {
+        let Gradients { analysis, exposed } = std::mem::take(&mut self.gradients);
+        if self.context.diagnostics.wants_warnings() && (analysis.get().is_some() || !exposed.is_empty()) {
+            let (arena, variables) = (self.context.arena, self.context.variable_count());
+            let analysis = analysis.into_inner().unwrap_or_else(|| Discontinuities::of(arena, self.unit, variables));
+            analysis.warn(&mut self.context.diagnostics, |gradient| !exposed.contains(&gradient));
+        }
+    }
+
+    /// Whether to run both arms of a branch on `condition`, whose value is `holds`.
+    pub(super) fn flattens(
+        &self,
+        condition: &Expr<'a>,
+        holds: Value,
+        arms: impl Iterator<Item = &'a Stmt<'a>> + Clone,
+    ) -> bool {
+        let may_vary = self.builder.function()[holds].rank == Rank::Varying;
+        if !(self.unit.stage == Stage::Fragment && self.options.front.optimize && may_vary) {
+            return false;
+        }
+        arms.clone().try_fold(MOST_STATEMENTS, count_plain).is_some() && {
+            let effects = Effects::of(self.context.arena, self.unit, arms, &[]);
+            effects.is_worth_flattening() && self.has_only_cells(&effects) && self.discontinuities().varies(condition)
+        }
+    }
+
+    /// Whether all that some code assigns can be taken back by selects.
+    pub(super) fn has_only_cells(&self, effects: &Effects<'a>) -> bool {
+        effects.assigned.iter().all(|variable| self.cells_of(variable).is_some())
+    }
+
+    /// Lowers some code with each branch flattened, if `is_flat`.
+    pub(super) fn flat_if(&mut self, is_flat: bool, lower: impl FnOnce(&mut Self)) {
+        let was_flat = self.flow.is_flat;
+        self.flow.is_flat |= is_flat;
+        lower(self);
+        self.flow.is_flat = was_flat;
+    }
+}
+
+/// What is left of `budget` after a statement and those inside it, if it is enough and none jumps.
+fn count_plain(budget: usize, statement: &Stmt<'_>) -> Option<usize> {
+    match statement.kind {
+        StmtKind::Jump(_) | StmtKind::Return(_) | StmtKind::Loop(_) => None,
+        _ => statement.children().try_fold(budget.checked_sub(1)?, count_plain),
+    }
+}
