@@ -60,6 +60,9 @@ pub(super) fn check_outputs(context: &mut Context<'_>, unit: &Unit<'_>) {
 
 /// Checks that nothing is missing from a whole stage.
 pub(super) fn check_complete<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
+    if unit.stage == Stage::Geometry {
+        check_streams(context, unit);
+    }
     let mut missing =
         |what: &str| _ = context.diagnostics.error(unit.span, format!("the {} shader has no {what}", unit.stage));
     let needed: &[_] = match unit.stage {
@@ -87,9 +90,7 @@ pub(super) fn check_complete<'a>(context: &mut Context<'a>, unit: &Unit<'a>) {
     if needs_position && unit.main().is_some() && !unit.global("gl_Position").is_some_and(|it| it.is(Usage::WRITTEN)) {
         missing(&format!("assignment to `gl_Position`, which {} requires", unit.version));
     }
-    if unit.stage == Stage::Geometry {
-        check_streams(context, unit);
-    }
+
     match unit.main() {
         Some(main) => calls::check_definitions(context, unit, main),
         None => missing("`main`"),

@@ -56,6 +56,8 @@ pub enum Command {
     FlatShading(bool),
     /// `clip plane`, with its index and equation.
     ClipPlane(u32, [f32; 4]),
+    /// `ssbo BINDING address OFFSET TARGET`, which piglit lacks: stores a `buffer_reference` to another buffer.
+    StoreAddress { binding: u32, offset: u32, target: u32 },
     /// `patch parameter vertices`.
     PatchVertices(u8),
     /// `patch parameter default level outer`.
@@ -236,7 +238,9 @@ fn counters(binding: u32, count: u32) -> Command {
 
 fn storage_buffer(words: &mut Words<'_>) -> Result<Command, Failure> {
     let (kind, binding) = (BufferKind::Storage, words.integer()?);
-    if !words.eat("subdata") {
+    if words.eat("address") {
+        return Ok(Command::StoreAddress { binding, offset: words.integer()?, target: words.integer()? });
+    } else if !words.eat("subdata") {
         return Ok(Command::Buffer { kind, binding, size: words.integer()? });
     }
     let (ty, offset) = (scalar_type(words)?, words.integer()?);

@@ -129,6 +129,11 @@ impl<'a> Context<'a> {
                 };
                 self.memory.write(address, bytes, false);
             }
+            Command::StoreAddress { binding, offset, target } => {
+                let kind = BufferKind::Storage;
+                let bytes = self.bound_buffer(kind, target).base_address.to_le_bytes().into();
+                self.execute(&Command::Store { kind, binding, offset, bytes })?;
+            }
             Command::Texture(ref spec) => {
                 self.active_unit = spec.unit;
                 self.textures.insert(spec.unit, Texture::new(&mut self.memory, spec)?);

@@ -133,7 +133,8 @@ impl<'a> Uniforms<'a> {
     /// Writes the uniforms that a driver supplies.
     pub fn set_reserved(&self, memory: &mut Memory, state: &DriverState) {
         let reserved = self.program.reflection.uniforms.iter().filter(|uniform| uniform.name.starts_with("gl_"));
-        for uniform in reserved.filter(|uniform| uniform.offset.is_some()) {
+        // A script chooses the view itself.
+        for uniform in reserved.filter(|uniform| uniform.offset.is_some() && uniform.name != "gl_ViewIndex") {
             let mut values = state.value(&uniform.name);
             values.resize(values.len().max((uniform.ty.columns * uniform.ty.rows).into()), 0.0);
             let bits = |&value: &f64| match uniform.ty.component {

@@ -6,7 +6,7 @@ use super::Analyzer;
 use super::access::{flags_of, name_of, storage_of};
 use crate::Stage;
 use crate::builtin::Componentwise::{Abs, Clamp, Max, Min, Sign};
-use crate::builtin::variable::{GATHER_OFFSETS, MAX_STREAMS, TEXEL_OFFSETS};
+use crate::builtin::variable::{GATHER_OFFSETS, TEXEL_OFFSETS};
 use crate::builtin::{
     Atomic, Barrier, Exchange, Feature, ImageFunction, Intrinsic, Lookup, Mode, Offset, TextureFunction,
 };
@@ -48,9 +48,6 @@ impl<'a> Analyzer<'a, '_> {
                         "here `barrier` must be in `main`, outside all control flow and before any `return`",
                     );
                 }
-            }
-            (Intrinsic::EmitVertex | Intrinsic::EndPrimitive, [stream]) => {
-                self.check_bounds(stream, 0..=i64::from(MAX_STREAMS) - 1, "a stream")
             }
             (Intrinsic::Subgroup(Exchange::Combine(..)), [_, size]) => {
                 if size.integer().is_some_and(|size| size.count_ones() != 1) && !size.is_specialized {
