@@ -136,6 +136,8 @@ pub enum Optimization {
     LoadMerging,
     /// Passing constants, uniforms and duplicates from the vertex shader straight to the fragment shader.
     VaryingPropagation,
+    /// Moving linear arithmetic on varyings from the fragment shader to the stage before it.
+    VaryingArithmetic,
     /// Letting the varyings of one class share slots.
     VaryingPacking,
     /// Computing uniform values once for the thread, in packed registers.

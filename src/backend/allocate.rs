@@ -17,6 +17,8 @@ use crate::isa::Hardware;
 const EVEN_REGISTERS: u128 = u128::MAX / 3;
 /// A life of more instructions than this is placed early, and out of the way of the short ones.
 const LONG_LIFE: u32 = 48;
+/// Machine instructions to leave between two uses of a register, so that a message has read it, from best to worst.
+const COOLING: [usize; 2] = [10, 4];
 /// Registers that scalars leave alone, for the gaps that groups cannot fill.
 const SLACK: u32 = 16;
 
@@ -46,6 +48,8 @@ impl Allocation {
 enum Strategy {
     /// Short lives go round the file, so that a register has cooled before it is written again.
     Rotating,
+    /// Like the next, but each goes where its neighbours in time are furthest off, if it can.
+    Spaced,
     /// Whatever covers the most of the timeline goes first, as low as it can.
     LargestFirst,
     /// In the order of the code, with groups from the top and the rest from the bottom.
@@ -85,13 +89,14 @@ pub fn allocate(
     simd: Simd,
     payload: &Payload,
     hardware: &Hardware,
+    is_roomy: bool,
 ) -> Option<Allocation> {
-    let intervals = intervals::intervals(code);
+    let intervals = if is_roomy { intervals::until_answered(code) } else { intervals::intervals(code) };
     let whole = intervals::peak(&intervals::pressure(code, &intervals, simd)).registers();
     let bundles = scalars::pack(code, &intervals, hardware.grf_count.saturating_sub(whole + SLACK) as usize);
     let mut allocator = Allocator { code, simd, hardware, bundles, parts: Vec::new(), items: Vec::new() };
     let pinned = allocator.collect(groups, &intervals, payload);
-    [Strategy::Rotating, Strategy::LargestFirst, Strategy::InOrder]
+    [Strategy::Rotating, Strategy::Spaced, Strategy::LargestFirst, Strategy::InOrder]
         .into_iter()
         .find_map(|strategy| allocator.attempt(strategy, &pinned))
 }
@@ -178,7 +183,9 @@ impl Allocator<'_> {
             Strategy::Rotating => self.items.sort_unstable_by_key(|item| {
                 (!item.is_final, !item.is_long, item.parts.len() == 1, item.start, item.parts.start)
             }),
-            Strategy::LargestFirst => self.items.sort_by_key(|item| (!item.is_final, Reverse(item.area))),
+            Strategy::Spaced | Strategy::LargestFirst => {
+                self.items.sort_by_key(|item| (!item.is_final, Reverse(item.area)))
+            }
             Strategy::InOrder => self.items.sort_by_key(|item| (!item.is_final, item.start)),
         }
         let mut cursor = 0;
@@ -189,6 +196,11 @@ impl Allocator<'_> {
                 let gaps = parts
                     .iter()
                     .fold(u128::MAX, |gaps, part| gaps & self.gaps(&allocation, part, piece, is_final) >> part.offset);
+                let gaps = if strategy == Strategy::Spaced && !is_final {
+                    self.coolest(&allocation, parts, piece, gaps)
+                } else {
+                    gaps
+                };
                 let (lowest, highest) = (gaps.trailing_zeros(), gaps.checked_ilog2()?);
                 let base = match strategy {
                     _ if is_final => highest,
@@ -232,6 +244,21 @@ impl Allocator<'_> {
             gaps &= EVEN_REGISTERS;
         }
         if is_final && part.is_final { gaps & u128::MAX << self.hardware.first_eot_grf } else { gaps }
+    }
+
+    /// Those of the gaps that are also free for a while before and after, unless there are none.
+    fn coolest(&self, allocation: &Allocation, parts: &[Part], piece: usize, gaps: u128) -> u128 {
+        let clear_for = |margin: usize| {
+            parts.iter().fold(gaps, |gaps, part| {
+                let (life, timeline) = (self.life(part, piece), &allocation.timeline);
+                let around = timeline[life.start.saturating_sub(margin)..life.start]
+                    .iter()
+                    .chain(timeline[life.end..].iter().take(margin));
+                let used = around.fold(0, |used, now| used | now);
+                (part.offset..part.offset + part.size).fold(gaps, |gaps, offset| gaps & !(used >> offset))
+            })
+        };
+        COOLING.into_iter().map(clear_for).find(|&cool| cool != 0).unwrap_or(gaps)
     }
 
     fn claim(&self, allocation: &mut Allocation, part: &Part, piece: usize, register: u32) {

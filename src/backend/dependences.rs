@@ -35,6 +35,7 @@ struct Edge {
 }
 
 /// The dependences of one block. Its memory serves each block in turn.
+#[derive(Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
     edges: Vec<Edge>,
@@ -59,7 +60,9 @@ impl Graph {
         let (first, mut last_effect) = (self.instructions_seen + 1, None);
         for (index, inst) in body.iter().enumerate() {
             let (issue, latency) = cost(code, inst, simd, timing);
-            let (height, first_edge) = (issue + latency, NO_EDGE);
+            // A masked reader that comes soon after a NoMask write needs a `sync`, so those go early.
+            let is_urgent = matches!((inst.op, inst.lanes), (Op::Alu(_), Lanes::Fixed(_)));
+            let (height, first_edge) = (issue + latency + if is_urgent { timing.sampler_latency } else { 0 }, NO_EDGE);
             self.nodes.push(Node { issue, latency, height, earliest: 0, waits_for: 0, is_placed: false, first_edge });
             for operand in &code.operands[inst.operands()] {
                 if let Some(writer) = self.writers[operand.reg].checked_sub(first) {
@@ -90,6 +93,23 @@ impl Graph {
         let next = std::mem::replace(&mut self.nodes[from].first_edge, self.edges.len() as u32);
         self.edges.push(Edge { to: to as u32, latency, next });
         self.nodes[to].waits_for += 1;
+    }
+
+    /// The instructions that wait for one, once for each edge.
+    pub fn successors(&self, index: usize) -> impl Iterator<Item = usize> {
+        let edge = |number: u32| self.edges.get(number as usize);
+        std::iter::successors(edge(self.nodes[index].first_edge), move |last| edge(last.next))
+            .map(|edge| edge.to as usize)
+    }
+
+    /// The graph with each edge turned round.
+    pub fn reversed(&self) -> Self {
+        let nodes = self.nodes.iter().map(|&node| Node { first_edge: NO_EDGE, ..node }).collect();
+        let mut reversed = Self { nodes, edges: Vec::with_capacity(self.edges.len()), ..Self::default() };
+        for index in 0..self.nodes.len() {
+            self.successors(index).for_each(|successor| reversed.add_edge(successor, index, 0));
+        }
+        reversed
     }
 
     fn measure_heights(&mut self) {
@@ -136,7 +156,6 @@ fn cost(code: &Code, inst: &Inst, simd: Simd, timing: &Timing) -> (u32, u32) {
             (timing.send_issue + registers * u32::from(send.parts), latency)
         }
         Op::Alu(Opcode::Math(_)) => (timing.math_issue * registers, timing.math_latency),
-        // A masked reader that comes this close to a NoMask write needs a `sync`.
         Op::Alu(_) if matches!(inst.lanes, Lanes::Fixed(_)) => (timing.alu_issue * registers, 3 * timing.alu_latency),
         _ if code.defs(inst).last().is_some_and(|last| code.class(last.reg) == Class::Flag) => {
             (timing.alu_issue * registers, timing.flag_latency)

@@ -25,10 +25,14 @@ pub fn allocate(code: &mut Code, flags: &[Flag]) {
         return;
     }
     let next_uses = next_uses(code);
+    let mut is_tested = code.table(false);
+    for inst in code.insts.iter().filter(|inst| !matches!(inst.op, Op::Mask(_))) {
+        code.uses(inst).last().into_iter().for_each(|last| is_tested[last.reg] = true);
+    }
     let slots = flags.iter().map(|&flag| Slot { flag, holder: Reg::NONE, next_use: NEVER, depth: 0 }).collect();
     let insts = std::mem::take(&mut code.insts);
     let (saved, output) = (code.table(Reg::NONE), Vec::with_capacity(insts.len()));
-    let mut cache = Cache { code, slots, next_uses, saved, output, depth: 0, has_saved: false };
+    let mut cache = Cache { code, is_tested, slots, next_uses, saved, output, depth: 0, has_saved: false };
     insts.into_iter().for_each(|inst| cache.visit(inst));
     cache.finish();
 }
@@ -57,6 +61,8 @@ struct Cache<'a> {
     next_uses: Vec<u32>,
     /// The scalar in which each boolean is saved, if it is.
     saved: RegTable<Reg>,
+    /// Whether each boolean is ever a predicate. The others need no flag, if a mask operation makes them.
+    is_tested: RegTable<bool>,
     has_saved: bool,
     output: Vec<Inst>,
     depth: u32,
@@ -65,6 +71,9 @@ struct Cache<'a> {
 impl Cache<'_> {
     fn visit(&mut self, inst: Inst) {
         let mut predicate = None;
+        if matches!(inst.op, Op::Mask(_)) {
+            self.prefer_scalars(&inst);
+        }
         for place in inst.uses() {
             let source = self.code.operands[place];
             if self.code.class(source.reg) != Class::Flag {
@@ -95,6 +104,18 @@ impl Cache<'_> {
         }
         self.output.push(inst);
         self.follow(inst.op);
+    }
+
+    /// Has a mask operation write a scalar if it can, and read from one a source that is saved there anyway.
+    fn prefer_scalars(&mut self, inst: &Inst) {
+        let (result, first) = (self.code.defs(inst)[0], inst.uses().start);
+        if inst.uses().len() == 2 && self.saved[self.code.operands[first].reg] != Reg::NONE {
+            self.code.operands.swap(first, first + 1);
+            self.next_uses.swap(first, first + 1);
+        }
+        if self.code.class(result.reg) == Class::Flag && !self.is_tested[result.reg] {
+            self.code.operands[inst.defs().start] = self.saved_copy(result, inst);
+        }
     }
 
     /// Forgets what may not be in the flags on every path past a marker.

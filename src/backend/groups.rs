@@ -40,7 +40,8 @@ pub struct Groups {
 /// Forms the groups, adding the copies that cannot be avoided. Without `sharing`, each group serves one run.
 pub fn form(code: &mut Code, simd: Simd, payload: &Payload, sharing: bool) -> Groups {
     let groups = Groups { members: vec![SmallVec::new()], homes: code.table(None) };
-    let mut former = Former { intervals: intervals::intervals(code), groups, simd, sharing, copies: Vec::new(), code };
+    let intervals = if sharing { intervals::until_answered(code) } else { intervals::intervals(code) };
+    let mut former = Former { intervals, groups, simd, sharing, copies: Vec::new(), code };
     if simd == Simd::X8 {
         for reg in former.code.regs() {
             if let (Origin::Input(input), true) = (former.code.info(reg).origin, former.intervals[reg].is_used()) {
@@ -187,7 +188,7 @@ impl Former<'_> {
         for (bit, place) in run.places.clone().enumerate() {
             let operand = self.code.operands[place];
             if plan.copied >> bit & 1 != 0 {
-                let copy = self.code.new_operand(Class::Vector);
+                let copy = self.code.new_operand(self.code.class(operand.reg));
                 self.groups.homes.extend_to(self.code, None);
                 let (moment, to, from) = match run.is_result {
                     true => (run.copy_life.1, operand, copy),

@@ -6,7 +6,10 @@
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-use super::mir::{Class, Code, Op, Origin, Reg, RegTable, Simd};
+use super::mir::{Class, Code, Inst, Op, Origin, Reg, RegTable, Simd};
+
+/// After so many instructions, a message has probably been answered.
+const ANSWERED_WITHIN: usize = 64;
 
 /// The positions of the first and last instructions that need a register.
 #[derive(Clone, Copy, Debug)]
@@ -95,6 +98,29 @@ pub fn intervals(code: &Code) -> RegTable<Interval> {
             }
             if let Some(left) = loops.around(start).take_while(|body| body.end < end).last() {
                 intervals[reg].start = left.start;
+            }
+        }
+    }
+    intervals
+}
+
+/// Like [`intervals`], but the results of a message that nothing reads are held until one of the others is read.
+/// Anything that took their place sooner would have to wait for the message.
+pub fn until_answered(code: &Code) -> RegTable<Interval> {
+    let mut intervals = intervals(code);
+    for (position, inst) in code.insts.iter().enumerate().filter(|(_, inst)| matches!(inst.op, Op::Send(_))) {
+        let results = code.defs(inst);
+        let is_unread = |interval: Interval| interval.end as usize == position;
+        if !results.iter().any(|result| is_unread(intervals[result.reg])) {
+            continue;
+        }
+        let reads_result =
+            |later: &Inst| code.uses(later).iter().any(|source| results.iter().any(|result| result.reg == source.reg));
+        let later = code.insts[position + 1..].iter().take(ANSWERED_WITHIN);
+        let end = position + later.take_while(|later| !later.op.is_marker() && !reads_result(later)).count();
+        for result in results {
+            if is_unread(intervals[result.reg]) {
+                intervals[result.reg].end = end as u32;
             }
         }
     }

@@ -7,7 +7,7 @@ use super::intervals::{Load, intervals, peak, pressure};
 use super::mir::{Code, Op, REGISTER_BYTES, Simd};
 use super::payload::Payload;
 use super::select::Selection;
-use super::{coalesce, emit, flags, groups, report, schedule, spill};
+use super::{coalesce, emit, flags, groups, reorder, report, schedule, spill};
 use crate::artifact::{self, Kernel, PressurePeak};
 use crate::front::Stopwatch;
 use crate::isa::message::Direction;
@@ -16,6 +16,8 @@ use crate::{Optimization, Options, isa};
 
 /// The registers that the scheduler may fill, on each try. Less than the file, since groups leave gaps.
 const SCHEDULING_BUDGETS: [i32; 2] = [116, 0];
+/// Code that holds more registers than this is reordered to hold fewer, before it is scheduled.
+const ROOMY: i32 = 100;
 /// The registers that may be left filled by spilling, on each try.
 const SPILLING_BUDGETS: [i32; 5] = [122, 114, 100, 72, 0];
 /// The registers beyond the payload that [`Options::force_spilling`] leaves.
@@ -41,6 +43,20 @@ impl Builder<'_> {
         self.stopwatch.lap(phase, self.phases);
     }
 
+    /// Reorders the code where it holds too much at this width.
+    pub fn relieve(&mut self, selection: &mut Selection, simd: Simd) {
+        let measure = |code: &Code| peak(&pressure(code, &intervals(code), simd));
+        let (timing, roomy) = (&self.options.target.hardware().timing, 8 * ROOMY);
+        selection.peak = measure(&selection.code);
+        if selection.peak.dwords > roomy
+            && self.options.enables(Optimization::Scheduling)
+            && reorder::reorder(&mut selection.code, simd, timing, roomy)
+        {
+            selection.peak = measure(&selection.code);
+        }
+        self.lap("reorder");
+    }
+
     /// Why a kernel does not fit.
     pub fn pressure_peak(&mut self, selection: &Selection, simd: Simd) -> PressurePeak {
         report::pressure_peak(&self.prepare(selection, simd, 0), simd, self.sources)
@@ -49,9 +65,14 @@ impl Builder<'_> {
     /// The kernel, if it fits in the registers.
     pub fn without_spills(&mut self, selection: &Selection, payload: &Payload, simd: Simd) -> Option<Built> {
         let registers = self.options.target.hardware().grf_count;
+        // Coalescing may save a little.
+        if selection.peak.registers() > registers + registers / 4 {
+            return None;
+        }
         for budget in SCHEDULING_BUDGETS {
             let code = self.prepare(selection, simd, budget);
-            if peak(&pressure(&code, &intervals(&code), simd)).registers() > registers {
+            let is_tight = selection.peak.registers() > registers;
+            if is_tight && peak(&pressure(&code, &intervals(&code), simd)).registers() > registers {
                 return None;
             }
             if let Some(kernel) = self.finish(code, payload, simd, budget > 0) {
@@ -91,10 +112,10 @@ impl Builder<'_> {
         code
     }
 
-    fn finish(&mut self, mut code: Code, payload: &Payload, simd: Simd, share_groups: bool) -> Option<Kernel> {
+    fn finish(&mut self, mut code: Code, payload: &Payload, simd: Simd, is_roomy: bool) -> Option<Kernel> {
         let target = self.options.target;
-        let groups = groups::form(&mut code, simd, payload, share_groups);
-        let allocation = allocate(&code, &groups, simd, payload, target.hardware());
+        let groups = groups::form(&mut code, simd, payload, is_roomy);
+        let allocation = allocate(&code, &groups, simd, payload, target.hardware(), is_roomy);
         self.lap("allocate");
         let allocation = allocation?;
         if cfg!(debug_assertions) {

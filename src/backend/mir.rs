@@ -431,7 +431,11 @@ impl Code {
 
     /// A `mov` of a word, not yet in the code.
     pub fn copy(&mut self, to: Operand, from: Operand, predicate: Option<Operand>, span: Span) -> Inst {
-        let lanes = if self.class(to.reg) == Class::Scalar { Lanes::First } else { Lanes::ACTIVE };
+        let lanes = match self.class(to.reg) {
+            Class::Scalar => Lanes::First,
+            Class::PerPiece(registers) | Class::PerThread(registers) => Lanes::Fixed(8 * registers),
+            _ => Lanes::ACTIVE,
+        };
         let (ty, from) = from.for_copy();
         let to = to.typed(ty);
         let uses = [from, predicate.unwrap_or(from)];

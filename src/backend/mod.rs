@@ -15,6 +15,7 @@ mod kernel;
 mod lifetimes;
 mod mir;
 mod payload;
+mod reorder;
 mod report;
 mod scalars;
 mod schedule;
@@ -85,8 +86,8 @@ struct Widths {
     least: Simd,
     /// The one to try first.
     preferred: Simd,
-    /// Whether SIMD32 is offered as well, if it fits.
-    offers_32: bool,
+    /// Whether there is to be a second kernel at SIMD32, which a fragment shader cannot have alone.
+    second_32: Option<Spills>,
 }
 
 impl Widths {
@@ -116,8 +117,12 @@ impl Widths {
         };
         let usual = if is_compute && invocations <= 8 { Simd::X8 } else { Simd::X16 };
         let preferred = asked.unwrap_or(usual).clamp(least, most);
+        if preferred == Simd::X32 && !is_compute {
+            return Ok(Self { least, preferred: usual, second_32: Some(Spills::Allowed) });
+        }
         let offers_32 = asked.is_none() && !is_compute && most == Simd::X32 && !options.force_spilling;
-        Ok(Self { least: if asked.is_some() { preferred } else { least }, preferred, offers_32 })
+        let least = if asked.is_some() { preferred } else { least };
+        Ok(Self { least, preferred, second_32: offers_32.then_some(Spills::Forbidden) })
     }
 }
 
@@ -133,35 +138,44 @@ struct StageCompiler<'a, 'b, 'c> {
 impl StageCompiler<'_, '_, '_> {
     /// The kernels, from narrow to wide.
     fn kernels(&mut self, widths: Widths) -> Result<Vec<(Simd, Built)>, Refusal> {
+        let mut kernels = vec![self.widest(widths.least, widths.preferred)?];
+        match widths.second_32 {
+            Some(Spills::Allowed) => kernels.push(self.widest(Simd::X32, Simd::X32)?),
+            Some(Spills::Forbidden) if kernels[0].0 == Simd::X16 => {
+                let scalars = self.builder.options.enables(Optimization::Scalars);
+                kernels.extend(self.build(Simd::X32, scalars, Spills::Forbidden)?.map(|wide| (Simd::X32, wide)));
+            }
+            _ => {}
+        }
+        Ok(kernels)
+    }
+
+    /// The widest kernel that fits in the registers, or else the narrowest.
+    fn widest(&mut self, least: Simd, most: Simd) -> Result<(Simd, Built), Refusal> {
         let options = self.builder.options;
         let scalars = options.enables(Optimization::Scalars);
-        let candidates = Simd::ALL.into_iter().rev().filter(|simd| (widths.least..=widths.preferred).contains(simd));
-        for simd in candidates.filter(|_| !options.force_spilling) {
-            if let Some(built) = self.build(simd, scalars, Spills::Forbidden)? {
-                let mut kernels = vec![(simd, built)];
-                if widths.offers_32 && simd == Simd::X16 {
-                    kernels.extend(self.build(Simd::X32, scalars, Spills::Forbidden)?.map(|wide| (Simd::X32, wide)));
-                }
-                return Ok(kernels);
-            }
-        }
+        let candidates =
+            Simd::ALL.into_iter().rev().filter(|simd| (least..=most).contains(simd) && !options.force_spilling);
+        let fitting = candidates.map(|simd| (simd, scalars, Spills::Forbidden));
         // Scalars cannot be spilled, so the last resort is to have none.
-        for scalars in [scalars, false] {
-            if let Some(built) = self.build(widths.least, scalars, Spills::Allowed)? {
-                return Ok(vec![(widths.least, built)]);
+        for (simd, scalars, spills) in fitting.chain([scalars, false].map(|scalars| (least, scalars, Spills::Allowed)))
+        {
+            if let Some(built) = self.build(simd, scalars, spills)? {
+                return Ok((simd, built));
             }
         }
         Err(Refusal::new("the shader needs more registers than can be spilled"))
     }
 
     fn build(&mut self, simd: Simd, scalars: bool, spills: Spills) -> Result<Option<Built>, Refusal> {
-        let selection = match self.selected.take().filter(|selection| selection.serves(simd, scalars)) {
+        let mut selection = match self.selected.take().filter(|selection| selection.serves(simd, scalars)) {
             Some(selection) => selection,
             None => select::select(&mut self.context, simd, scalars)?,
         };
         self.context.pushed.freeze();
         self.context.payload.push_units = self.context.pushed.units();
         self.builder.lap("select");
+        self.builder.relieve(&mut selection, simd);
         let built = match spills {
             Spills::Forbidden => self.builder.without_spills(&selection, &self.context.payload, simd),
             Spills::Allowed => self.builder.with_spills(&selection, &self.context.payload, simd),

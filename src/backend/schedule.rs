@@ -6,7 +6,7 @@
 
 use super::dependences::{Graph, Node};
 use super::intervals::{self, Interval, Load};
-use super::mir::{Code, Inst, Op, RegTable, Simd};
+use super::mir::{Code, Inst, Lanes, Op, RegTable, Simd};
 use crate::isa::timing::Timing;
 
 /// How far ahead of the first waiting instruction others are considered.
@@ -18,7 +18,7 @@ const KEPT_FOR_MESSAGES: i32 = 16 * 8;
 
 /// Reorders `code`.
 pub fn schedule(code: &mut Code, simd: Simd, timing: &Timing, budget: Load) {
-    let intervals = intervals::intervals(code);
+    let intervals = intervals::until_answered(code);
     let mut scheduler = Scheduler {
         profile: intervals::pressure(code, &intervals, simd),
         readers: code.table(0),
@@ -81,6 +81,9 @@ impl Scheduler<'_> {
                 self.ready.extend((node.waits_for == 0).then(|| Candidate::new(admitted, node)));
                 admitted += 1;
             }
+            if self.order.len() == 1 {
+                self.prefer_opening(body);
+            }
             let index = self.choose(body, base, first, now);
             self.order.push(body[index]);
             let node = &mut self.graph.nodes[index];
@@ -92,6 +95,20 @@ impl Scheduler<'_> {
                 first += 1;
             }
         }
+    }
+
+    /// A kernel that does not open with a NoMask or full-width instruction needs one more, as a workaround.
+    fn prefer_opening(&mut self, body: &[Inst]) {
+        let (code, is_whole) = (self.code, self.simd.pieces() == 1);
+        let opens = |inst: &Inst| match (inst.op, inst.lanes) {
+            (Op::FindHelpers | Op::Mask(_), _) | (Op::Alu(_), Lanes::Fixed(_)) => true,
+            (Op::Alu(_), Lanes::ACTIVE | Lanes::ActiveAndFirst) => {
+                is_whole && code.uses(inst).iter().all(|source| source.pitch <= 4)
+            }
+            (op, _) => is_whole && matches!(op, Op::Deinterleave),
+        };
+        let openers = self.ready.iter_mut().filter(|candidate| opens(&body[candidate.index as usize]));
+        openers.min_by_key(|candidate| (candidate.rank, candidate.index)).into_iter().for_each(|best| best.rank = 0);
     }
 
     /// Takes the best ready instruction that fits.

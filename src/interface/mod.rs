@@ -3,6 +3,7 @@
 //! Inputs, outputs and uniforms stay symbolic until the optimizer has shown which are dead, constant or
 //! duplicated. Only then do they get slots.
 
+mod hoist;
 mod propagate;
 mod push;
 mod records;

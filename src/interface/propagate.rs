@@ -6,6 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Placed;
+use super::hoist::hoist;
 use super::varyings::PackingClass;
 use crate::ssa::{self, Element, Function, Kind, Module, Output, Value, Varying};
 use crate::{Optimization, Options, Stage};
@@ -19,8 +20,11 @@ pub fn optimize(module: &mut Module, options: &Options) -> Vec<Placed> {
     }
     let mut stages: Vec<Placed> = Vec::with_capacity(functions.len());
     for mut function in functions.into_iter().rev() {
-        if let Some(consumer) = stages.last() {
-            remove_unread(&mut function, consumer);
+        if let Some(mut consumer) = stages.pop() {
+            if consumer.function.stage == Stage::Fragment && options.enables(Optimization::VaryingArithmetic) {
+                consumer = hoist(&mut function, consumer);
+            }
+            remove_unread(&mut function, stages.push_mut(consumer));
         }
         stages.push(Placed::new(ssa::optimize(function, options)));
     }

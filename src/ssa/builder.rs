@@ -222,10 +222,6 @@ impl Builder {
     }
 
     /// The value of an equal instruction that may be used here, if there is one.
-    pub(super) fn find(&self, kind: Kind, operands: &[Value]) -> Option<Value> {
-        self.find_hashed(hash(kind, operands), kind, operands)
-    }
-
     fn find_hashed(&self, hash: u64, kind: Kind, operands: &[Value]) -> Option<Value> {
         let function = &self.function;
         let is_equal = |&value: &Value| {

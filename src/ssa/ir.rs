@@ -337,6 +337,19 @@ impl Function {
         }
     }
 
+    /// Makes a floating instruction into another, with the operands of an earlier one.
+    pub fn imitate(&mut self, value: Value, model: Value, kind: Kind) {
+        self.insts[value.index()] = Inst { kind, span: self[value].span, ..self[model] };
+    }
+
+    /// Adds an instruction at the end, as it stands, with the rest of what is known of it taken from `model`.
+    pub fn append(&mut self, kind: Kind, model: &Inst, operands: &[Value]) -> Value {
+        let (first_operand, operand_count) = (self.operands.len() as u32, operands.len() as u32);
+        self.operands.extend_from_slice(operands);
+        self.insts.push(Inst { kind, first_operand, operand_count, ..*model });
+        Value::from_index(self.len() - 1)
+    }
+
     /// The outputs that transform feedback captures.
     pub fn captured(&self) -> impl Iterator<Item = Output> {
         self.properties.captured.iter().map(|&location| Output::Varying(Varying::Generic(location)))

@@ -29,7 +29,7 @@ mod usage;
 mod validate;
 
 pub use builder::{Builder, Words};
-pub use facts::{Facts, Range};
+pub use facts::Facts;
 pub use io::{Derivative, Interpolation, InterpolationPoint, Location, Output, Sampling, System, Varying};
 pub use ir::{DepthLayout, Distances, Function, Inst, Kind, Properties, Rank, Table, Value};
 pub use memory::{Address, AtomicOp, FenceScope, FixedWord, Memory, Resource, Size, UniformId};

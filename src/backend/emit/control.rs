@@ -157,6 +157,5 @@ impl Emitter<'_> {
         let (halts, target) = (std::mem::take(&mut self.flow.halts), last as u32 + 1);
         halts.exits.iter().chain([&last]).for_each(|&halt| *self.targets(halt) = Branch { jip: target, uip: target });
         self.board.in_flight.absorb(&halts.arriving);
-        self.board.drain_tokens();
     }
 }

@@ -230,12 +230,11 @@ impl Emitter<'_> {
     fn deinterleave(&mut self, sorted: &[Operand], arrived: &[Operand]) {
         for piece in self.slices(Lanes::ACTIVE, 16) {
             let [low, high] = [0, 8].map(|lane| Slice { first: piece.first + lane, count: 8, unmasked: false });
-            for (to, lanes, from, held_at) in [(1, low, 0, high), (0, high, 1, low), (1, high, 1, high)] {
-                self.issue(lanes.instruction(
-                    Opcode::Mov,
-                    self.operand(sorted[to], lanes),
-                    &[self.operand(arrived[from], held_at)],
-                ));
+            // If it opens the kernel, the first move copies more than it must, which saves a workaround.
+            let first = if self.board.output.is_empty() && self.simd.pieces() == 1 { piece } else { low };
+            for (to, lanes, from, held_at) in [(1, first, 0, high), (0, high, 1, low), (1, high, 1, high)] {
+                let (to, from) = (self.operand(sorted[to], lanes), self.operand(arrived[from], held_at));
+                self.issue(lanes.instruction(Opcode::Mov, to, &[from]));
             }
         }
     }

@@ -84,11 +84,6 @@ impl Scoreboard {
         self.output.len() - 1
     }
 
-    /// Appends a wait for every out-of-order instruction.
-    pub fn drain_tokens(&mut self) {
-        self.sync(Instruction::sync(SyncFunction::AllWr), None, self.in_flight.busy, TokenUse::Destination);
-    }
-
     /// Chooses what the instruction itself does with a token, and takes that off `waits`.
     fn own_token(&mut self, instruction: &Instruction, waits: &mut Waits) -> Option<Token> {
         let latest = |tokens: u32| set_bits(tokens & !waits.unmasked_tokens).max_by_key(|&token| self.holders[token]);

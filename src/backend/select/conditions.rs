@@ -1,6 +1,6 @@
 //! Booleans. They live in flags, and become words only to pass through a phi.
 //!
-//! A comparison is made where it is first needed, since flags are few. One that is joined to another condition
+//! A boolean is computed where it is first needed, since flags are few. A comparison that is joined to another condition
 //! is predicated on it, and so needs no instruction for the join.
 
 use super::Selector;
@@ -11,6 +11,9 @@ use crate::ssa::{Kind, Rank, Value};
 
 /// How far back an instruction may be and still set a flag in place of a comparison with zero.
 const FUSION_REACH: usize = 4;
+
+/// How deep the joins may nest that wait for their first use.
+const MOST_WAITING_JOINS: u32 = 16;
 
 /// A comparison, as SSA has it.
 #[derive(Clone, Copy)]
@@ -41,7 +44,16 @@ impl Selector<'_, '_> {
     pub(super) fn boolean(&mut self, value: Value, op: Op, operands: &[Value]) -> Operand {
         match (op, operands) {
             (Op::BNot, _) => Operand::NULL,
-            (Op::BAnd | Op::BOr, &[a, b]) => self.join(value, op, a, b),
+            (Op::BAnd | Op::BOr, &[a, b]) => {
+                let depths =
+                    [a, b].map(|operand| self.without_negation(operand).0).map(|operand| self.waiting_joins(operand));
+                self.producers[value] = 1 + depths[0].max(depths[1]);
+                if self.producers[value] > MOST_WAITING_JOINS {
+                    return self.join(value, op, a, b);
+                }
+                self.local.comparisons.push(value);
+                Operand::NULL
+            }
             (Op::BXor, &[a, b]) => {
                 let flags = [self.condition(a), self.condition(b)];
                 self.mask(Opcode::Xor, Class::Flag, &flags)
@@ -79,6 +91,9 @@ impl Selector<'_, '_> {
                 self.compare(comparison, self.lanes_of_test(value), [Operand::NULL, flag], None);
                 flag
             }),
+            (None, Kind::Alu(op)) => {
+                self.join(value, op, self.function.operands(value)[0], self.function.operands(value)[1])
+            }
             (None, Kind::Undefined | Kind::Bool(_)) => {
                 let bits = if value == Value::TRUE { u32::MAX } else { 0 };
                 self.mask(Opcode::Mov, Class::Flag, &[Operand::immediate(bits).typed(Type::UW)])
@@ -172,6 +187,11 @@ impl Selector<'_, '_> {
         }
         let flags = [self.condition(a), self.condition(b)];
         self.mask(if op == Op::BAnd { Opcode::And } else { Opcode::Or }, Class::Flag, &flags)
+    }
+
+    /// How deep the joins nest that would have to be made to give a boolean a flag.
+    fn waiting_joins(&self, value: Value) -> u32 {
+        if self.locations[value].is_null() { self.producers[value] } else { 0 }
     }
 
     fn lanes_of_test(&self, value: Value) -> Lanes {

@@ -69,8 +69,16 @@ impl Selector<'_, '_> {
     pub(super) fn send_into(&mut self, request: Request<'_>, lanes: Lanes, results: &[Operand]) {
         let Request { message, access, payload, header, addend, skips_dead } = request;
         let (mut uses, is_narrow) = (Parts::from_slice(payload), lanes == Lanes::Active(8));
+        let is_alike = self.local.last_payload.len() == payload.len();
         for place in (0..uses.len()).filter(|_| !is_narrow) {
-            uses[place] = self.whole_registers(uses[place], &uses[..place]);
+            uses[place] = match self.local.last_payload.get(place) {
+                // A constant that the last message had in the same place may be sent from there again.
+                Some(&(part, copy)) if part == uses[place] && part.pitch == 0 && is_alike => copy,
+                _ => self.whole_registers(uses[place], &uses[..place]),
+            };
+        }
+        if !is_narrow {
+            self.local.last_payload = payload.iter().copied().zip(uses.iter().copied()).collect();
         }
         uses.extend(addend);
         if skips_dead && self.context.payload.fragment().is_some() {

@@ -19,6 +19,7 @@ mod texture;
 
 use rustc_hash::FxHashMap;
 
+use super::intervals::Load;
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Reg, Simd};
 use super::payload::{Input, Payload};
 use crate::interface::{Placed, Pushed, Refusal, Slots, Tables};
@@ -46,6 +47,8 @@ pub struct Selection {
     pub code: Code,
     /// Bytes of scratch that private arrays take.
     pub private_bytes: u32,
+    /// The most that it holds at once, at the width for which it was last ordered.
+    pub peak: Load,
     simd: Simd,
     scalars: bool,
     is_width_independent: bool,
@@ -95,7 +98,17 @@ pub fn select(context: &mut Context<'_>, simd: Simd, scalars: bool) -> Result<Se
     selector.finish();
     let Selector { mut code, is_width_independent, private, refusal, .. } = selector;
     code.remove_dead();
-    refusal.map_or(Ok(Selection { code, private_bytes: private.bytes(), simd, scalars, is_width_independent }), Err)
+    refusal.map_or(
+        Ok(Selection {
+            code,
+            private_bytes: private.bytes(),
+            peak: Load::default(),
+            simd,
+            scalars,
+            is_width_independent,
+        }),
+        Err,
+    )
 }
 
 /// What has been computed on demand in the current block, and may be used again in it.
@@ -109,6 +122,8 @@ struct Local {
     lane_numbers: Option<Operand>,
     scratch_header: Option<Operand>,
     sampler_headers: Vec<(u32, Operand)>,
+    /// Each part of the last message's payload, and the register that it was sent from.
+    last_payload: smallvec::SmallVec<[(Operand, Operand); 12]>,
     /// The parts of buffers that were loaded last.
     chunks: Vec<memory::Chunk>,
 }

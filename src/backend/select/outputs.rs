@@ -7,7 +7,7 @@ use super::messages::{Parts, Request};
 use super::records::WINDOW;
 use crate::Stage;
 use crate::artifact::ComputedDepthMode;
-use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg, Simd};
+use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Reg, Simd};
 use crate::backend::payload::Input;
 use crate::isa::message::{ColorLayout, Message, RenderTargetWrite, WriteParts};
 use crate::isa::{Opcode, Type};
@@ -29,7 +29,7 @@ pub(super) struct Pending {
     /// The handle of each lane's record.
     pub handles: Operand,
     /// The record's first slot, if it is all zeros.
-    blank_header: Option<Operand>,
+    blank_header: Option<[Operand; 2]>,
     /// The place in the stage's order of the last instruction that reads other pixels.
     pub last_use_of_helpers: usize,
 }
@@ -72,16 +72,7 @@ impl Selector<'_, '_> {
         }
         // The hardware reads the header back even if the shader writes nothing to it.
         if !has_header_field {
-            let header = self.code.new_operand(Class::PerPiece(4));
-            for bits in [0, 2 * REGISTER_BYTES] {
-                self.emit(
-                    Op::Alu(Opcode::Mov),
-                    Lanes::Fixed(16),
-                    &[Operand { bits, ..header }],
-                    &[Operand::immediate(0)],
-                );
-            }
-            self.outputs.blank_header = Some(header);
+            self.outputs.blank_header = Some([(); 2].map(|()| self.copied(Operand::immediate(0), Class::PerPiece(2))));
         }
     }
 
@@ -125,7 +116,7 @@ impl Selector<'_, '_> {
         let mut dwords = Parts::from_iter(values.map(|value| self.output_word(value)));
         match self.outputs.blank_header {
             _ if !is_header => {}
-            Some(blank) => dwords = [blank].into_iter().chain(dwords.drain(4..)).collect(),
+            Some(blank) => dwords = blank.into_iter().chain(dwords.drain(4..)).collect(),
             None => {
                 dwords[..4].iter_mut().filter(|field| field.is_null()).for_each(|field| *field = Operand::immediate(0))
             }

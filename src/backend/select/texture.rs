@@ -52,11 +52,16 @@ impl Selector<'_, '_> {
         let (sampler, set_offset) = self.split_sampler(sampler, texture.sampler.elements);
 
         let channel = if let TextureOp::Gather(channel) = texture.op { u32::from(channel) } else { 0 };
+        // With a header, the result's length must match the channels that it enables. A gather has all of them.
+        let is_gather = matches!(texture.op, TextureOp::Gather(_));
+        let words = if is_gather { 4 } else { words };
+        let unwanted = 0xf << words & 0xf;
         let has_header = texture.offsets != 0
             || set_offset.is_some()
             || matches!(texture.op, TextureOp::Gather(_) | TextureOp::Samples);
         let mut payload = Parts::from_iter(
-            has_header.then(|| self.sampler_header(channel << 16 | u32::from(texture.offsets), set_offset)),
+            has_header
+                .then(|| self.sampler_header(channel << 16 | unwanted << 12 | u32::from(texture.offsets), set_offset)),
         );
         // Parameters that are left off the end read as zero.
         let parameters = &operands[2..];
@@ -74,8 +79,6 @@ impl Selector<'_, '_> {
         let lanes = if is_narrow { 8 } else { self.simd.piece_lanes() };
         let message = Message::Sampler(SamplerMessage::new(sampler_op(texture), surface.first, sampler.first, lanes));
         let request = Request { header: has_header, addend, ..Request::new(message, Access::Pure, &payload) };
-        // With a header, the result's length must match the channels that it enables.
-        let words = if has_header { 4 } else { words };
         if is_narrow { self.send_narrow(request, words) } else { self.send(request, words) }
     }
 
