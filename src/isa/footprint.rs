@@ -75,6 +75,11 @@ impl ArchSet {
         self.0 & other.0 != 0
     }
 
+    /// The registers that are not in `other`.
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     /// One of the registers that the two share, if they share any.
     pub fn shared_with(self, other: Self) -> Option<Register> {
         Some(match set_bits(self.0 & other.0).next()? as u8 {
@@ -142,6 +147,21 @@ impl Instruction {
             self.add_operands(target, &mut footprint);
         }
         footprint
+    }
+
+    /// The general registers read and those written, counting only the 32 bytes of each from `32 * part`.
+    pub fn registers_by_part(&self, target: Target, part: u32) -> [u128; 2] {
+        let (footprint, parts) = (self.footprint(target), target.grf_bytes() / 32);
+        let mask = |(mut range, operand): (GrfRange, Operand)| {
+            if self.opcode.is_arithmetic() && !range.is_empty() {
+                let last = operand.byte_offset() + operand.span(self.exec_size) - 1;
+                range.start += u16::from(operand.byte_offset() / 32 % parts > part);
+                range.end -= u16::from(last / 32 % parts < part);
+            }
+            range.mask()
+        };
+        let reads = footprint.reads.into_iter().zip(self.src).map(mask).fold(0, |all, one| all | one);
+        [reads, mask((footprint.writes, self.dst))]
     }
 
     fn add_operands(&self, target: Target, footprint: &mut Footprint) {

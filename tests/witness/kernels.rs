@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use glisa::Target;
-use glisa::isa::{self, Instruction, Listing, Opcode};
+use glisa::isa::{self, Instruction, Listing, Opcode, Swsb, TokenUse};
 use rayon::prelude::*;
 
 use crate::peers::{self, peer};
@@ -65,6 +65,9 @@ fn intels_assembler_agrees() {
             .for_each(|sync| (sync.exec_size, sync.channel_offset) = (1, 0));
         let parse = |text: &str| isa::parse(target, text).map_err(|error| error.to_string());
         first_difference("Intel's text differs from our decoding", &kernel, &parse(&theirs)?)?;
+        // On Xe2, Intel's assembler refuses a distance on a send with no token, though Mesa ends threads so.
+        let untokened = kernel.last_mut().filter(|last| target == Target::Bmg && last.swsb.token.is_none());
+        let is_amended = untokened.map(|last| last.swsb = Swsb::token(0, TokenUse::Set)).is_some();
         let ours = Listing::new(target, &kernel).to_string();
         first_difference("our text reads back differently", &kernel, &parse(&ours)?)?;
 
@@ -79,10 +82,8 @@ fn intels_assembler_agrees() {
             &fs::read(&assembled).expect("it was written"),
         )?;
         let again = disassemble(target, &assembled)?;
-        first_difference(
-            "our bytes read differently",
-            &again.lines().collect::<Vec<_>>(),
-            &theirs.lines().collect::<Vec<_>>(),
-        )
+        let [again, theirs] = [&again, &theirs]
+            .map(|text| text.lines().filter(|line| !(is_amended && line.contains("EOT"))).collect::<Vec<_>>());
+        first_difference("our bytes read differently", &again, &theirs)
     });
 }

@@ -36,6 +36,8 @@ enum Shape {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Pattern {
     Undefined,
+    /// Colours that no test may depend on. Unlike undefined ones, they vanish when multiplied by zero.
+    Junk,
     /// Tiles of the given size: bottom left, bottom right, top left, top right.
     Tiles([u32; 2], [Color; 4]),
     /// Red, green, blue and white quarters.
@@ -46,7 +48,7 @@ enum Pattern {
     ByLevel,
     /// Depths from 0 on the left to 1 on the right.
     Ramp,
-    /// The integers x, y, and the two given.
+    /// The integers x, y, and the two given, which are added up if the format has fewer channels.
     Coordinates([u32; 2]),
 }
 
@@ -78,7 +80,10 @@ impl TextureSpec {
                 spec.pattern = if shape == Shape::TwoD { Pattern::Quarters } else { Pattern::ByLayer };
                 spec.format = if words.is_empty() { format } else { internal_format(words.word()?)? };
             }
-            ("junk", _) => spec.read_size(words)?,
+            ("junk", _) => {
+                spec.read_size(words)?;
+                spec.pattern = Pattern::Junk;
+            }
             ("miptree", _) => (spec.size, spec.levels, spec.pattern) = ([8, 8, 1], 4, Pattern::ByLevel),
             ("checkerboard" | "quads", _) => {
                 if words.integer()? != 0 {
@@ -132,8 +137,16 @@ impl TextureSpec {
         let [width, height, _] = self.size;
         let color = match self.pattern {
             Pattern::Undefined => return [Dword::POISON; 4],
-            Pattern::Coordinates([blue, alpha]) => return [x, y, blue, alpha].map(Dword::new),
+            Pattern::Coordinates([b, a]) => {
+                let texel = match (self.format.has_component(1), self.format.has_component(2)) {
+                    (false, _) => [x.wrapping_add(y.wrapping_mul(b)).wrapping_add(a), 0, 0, 1],
+                    (true, false) => [x.wrapping_add(b), y.wrapping_add(a), 0, 1],
+                    (true, true) => [x, y, b, a],
+                };
+                return texel.map(Dword::new);
+            }
             Pattern::Tiles([across, up], colors) => colors[(x / across.max(1) % 2 + y / up.max(1) % 2 * 2) as usize],
+            Pattern::Junk => [0.3, 0.6, 0.2, 0.7],
             Pattern::Quarters => RGBW[usize::from(x >= width / 2) + 2 * usize::from(y >= height / 2)],
             Pattern::ByTexel => [RGBW, YMCK][layer as usize][(y * width + x) as usize],
             Pattern::ByLayer => RGBW[layer as usize % 4],
@@ -294,7 +307,7 @@ impl Texture {
                 (sampler.address_modes, sampler.border_color) =
                     ([AddressMode::ClampBorder; 3], RGBW[0].map(Dword::float));
             }
-            Pattern::Undefined if spec.shape != Shape::Rect => {
+            Pattern::Undefined | Pattern::Junk if spec.shape != Shape::Rect => {
                 (sampler.mag_filter, sampler.mip_filter) = (MapFilter::Linear, MipFilter::Linear);
                 sampler.address_modes = [AddressMode::Wrap; 3];
             }

@@ -50,9 +50,12 @@ impl<'a> Words<'a> {
             (None, ComponentType::Double) => float().map(f64::to_bits),
             (None, ComponentType::Float) => float().map(|value| (value as f32).to_bits().into()),
             (None, ComponentType::Float16) => float().map(|value| half::f16::from_f64(value).to_bits().into()),
-            (None, _) => {
-                word.parse::<i128>().ok().or_else(|| float().map(|value| value as i128)).map(|value| value as u64)
-            }
+            (None, _) => word
+                .trim_end_matches(['u', 'U', 'l', 'L'])
+                .parse::<i128>()
+                .ok()
+                .or_else(|| float().map(|value| value as i128))
+                .map(|value| value as u64),
         };
         let bits = bits.ok_or_else(|| Failure::Failed(format!("`{word}` is not a number")))?;
         Ok(bits & u64::MAX >> (64 - 8 * ty.size()))

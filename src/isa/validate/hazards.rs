@@ -9,7 +9,7 @@ use std::ops::BitOrAssign;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Report, Rule, Violation};
-use crate::isa::{ArchSet, Branch, GrfRange, Instruction, Opcode, Pipe, Register, Target, set_bits};
+use crate::isa::{ArchSet, Branch, Instruction, Opcode, Pipe, Register, Target, set_bits};
 
 /// General registers that earlier instructions may still be using, a bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,7 +58,8 @@ impl BitOrAssign for Pending {
 const DEPTH: usize = 14;
 const TOKENS: usize = 16;
 
-/// Flags, accumulators and `a0` in use. Each pipe keeps its own accesses to them in order, but not another's.
+/// Flags and accumulators in use. Each pipe keeps its own accesses to them in order, but not another's. Mesa never
+/// waits for `a0`, so the hardware must.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct ArchUses {
     read: ArchSet,
@@ -114,6 +115,13 @@ impl State {
     }
 
     fn issue(&mut self, target: Target, instruction: &Instruction, uses: &Uses) {
+        if instruction.opcode.is_branch() {
+            // Nothing follows a branch until it has its predicate.
+            self.pipes
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|(_, arch)| arch.written = arch.written.without(uses.arch.read));
+        }
         let mut own = Pending::default();
         if let Some(pipe) = uses.pipe {
             own.masked.read = uses.general.read;
@@ -156,15 +164,18 @@ struct Uses {
 }
 
 impl Uses {
-    fn of(target: Target, instruction: &Instruction) -> Self {
+    fn of(target: Target, instruction: &Instruction, part: u32) -> Self {
         let footprint = instruction.footprint(target);
-        let read = footprint.reads.into_iter().map(GrfRange::mask).fold(0, |all, one| all | one);
+        let [read, written] = instruction.registers_by_part(target, part);
         // Mesa counts `nop` and `halt` like a branch.
         let like_branch = Instruction { opcode: Opcode::EndIf, ..*instruction };
         let counted = if matches!(instruction.opcode, Opcode::Nop | Opcode::Halt) { &like_branch } else { instruction };
         Self {
-            general: InFlight { read, written: footprint.writes.mask() },
-            arch: ArchUses { read: footprint.arch_reads, written: footprint.arch_writes },
+            general: InFlight { read, written },
+            arch: ArchUses {
+                read: footprint.arch_reads.without(ArchSet::ADDRESS),
+                written: footprint.arch_writes.without(ArchSet::ADDRESS),
+            },
             pipe: counted.pipe(target).map(Pipe::index),
         }
     }
@@ -218,10 +229,23 @@ fn is_dead_end(instruction: &Instruction) -> bool {
     instruction.ends_thread() || (instruction.opcode == Opcode::While && instruction.predicate.is_none())
 }
 
-/// Reports hazards, and returns what is in flight at each instruction.
-pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violation>) -> Vec<InFlight> {
-    let uses: Vec<_> = kernel.iter().map(|instruction| Uses::of(target, instruction)).collect();
-    annotations(target, kernel, &uses, violations);
+/// Reports hazards, and returns what is in flight at each instruction in even and in odd runs of 32 bytes.
+///
+/// Mesa's kernels show that the halves of a 64-byte register are independent, so each is checked by itself.
+pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violation>) -> Vec<[InFlight; 2]> {
+    let mut check_part = |part| {
+        let uses: Vec<_> = kernel.iter().map(|instruction| Uses::of(target, instruction, part)).collect();
+        if part == 0 {
+            annotations(target, kernel, &uses, violations);
+        }
+        sweep(target, kernel, &uses, violations)
+    };
+    let low = check_part(0);
+    let high = if target.grf_bytes() > 32 { check_part(1) } else { low.clone() };
+    low.into_iter().zip(high).map(Into::into).collect()
+}
+
+fn sweep(target: Target, kernel: &[Instruction], uses: &[Uses], violations: &mut Vec<Violation>) -> Vec<InFlight> {
     let mut arriving: Vec<Option<Box<State>>> = vec![None; kernel.len()];
     let (mut in_flight, mut hazards) = (Vec::new(), Vec::new());
     let mut settled = false;
@@ -230,7 +254,7 @@ pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violat
         in_flight.clear();
         hazards.clear();
         let mut state = State::new(target);
-        for (index, (instruction, uses)) in kernel.iter().zip(&uses).enumerate() {
+        for (index, (instruction, uses)) in kernel.iter().zip(uses).enumerate() {
             if let Some(jumped) = &arriving[index] {
                 state.absorb(jumped);
             }

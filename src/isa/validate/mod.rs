@@ -31,9 +31,9 @@ pub struct Violation {
 pub struct Analysis {
     /// The rules that it breaks, in the order of its instructions.
     pub violations: Vec<Violation>,
-    /// For each instruction, the registers that may still be in use after its waits. Operands
-    /// reached through `a0` can only be checked against these as the kernel runs.
-    pub in_flight: Vec<InFlight>,
+    /// For each instruction, the registers that may still be in use after its waits, as seen from even and
+    /// from odd multiples of 32 bytes. Operands reached through `a0` can only be checked against these as the kernel runs.
+    pub in_flight: Vec<[InFlight; 2]>,
 }
 
 /// The rules that a kernel breaks, in the order of its instructions.
@@ -64,7 +64,7 @@ pub fn analyze(target: Target, kernel: &[Instruction]) -> Analysis {
         control::check(target, &kernel, &mut violations);
         in_flight = hazards::check(target, &kernel, &mut violations);
     }
-    in_flight.resize(length, InFlight::default());
+    in_flight.resize(length, Default::default());
     violations.sort_by_key(|violation| violation.index);
     violations.dedup();
     Analysis { violations, in_flight }

@@ -174,8 +174,7 @@ fn ternary(target: Target, instruction: &Instruction, report: &mut Report<'_>) {
             Some(Register::Accumulator(_)) => index < 2 || (dst.ty.is_float() && !hardware.accumulator_write_control),
             Some(_) => false,
             None if *opcode == Opcode::Bfi2 => false,
-            None if dst.ty == Type::F && hardware.aligned_regions => false,
-            None if matches!(opcode, Opcode::Add3 | Opcode::Bfn(_)) => true,
+            None if hardware.three_source_integers => dst.ty != Type::F,
             None => index == 0 || !(src[0].is_immediate() || dst.ty == Type::F),
         };
         report.require(allowed, Rule::TernarySource);

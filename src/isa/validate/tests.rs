@@ -114,6 +114,9 @@ const BMG_CASES: &[(&str, &str)] = &[
     ("", "add (16|M0) r4.0<1>:w r3.0<2;1,0>:w r2.0<1;1,0>:w"),
     ("read-after-write", "math.inv (16|M0) r4.0<1>:f r2.0<1;1,0>:f; mov (16|M0) r5.0<1>:f r4.0<1;1,0>:f {F@1}"),
     ("", "math.inv (16|M0) r4.0<1>:f r2.0<1;1,0>:f; mov (16|M0) r5.0<1>:f r4.0<1;1,0>:f {M@1}"),
+    // The halves of a register are independent.
+    ("", "mov (8|M0) r4.0<1>:f 1.0:f; mov (8|M0) r5.0<1>:f r4.8<0;1,0>:f"),
+    ("read-after-write", "mov (16|M0) r4.0<1>:f 1.0:f; mov (8|M0) r5.0<1>:f r4.8<0;1,0>:f"),
     ("branch-before-while", "A:; (f0.0) break (16|M0) B B; B:; while (16|M0) A"),
 ];
 

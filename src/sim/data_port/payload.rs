@@ -57,12 +57,14 @@ impl<'a> Vectors<'a> {
         let (register, lengths, is_wide) =
             (request.register(), request.lengths, { message.addressing } == Addressing::Flat64);
         let registers = |dwords: usize| (dwords * usize::from(request.exec_size)).div_ceil(register);
-        let [addresses, data, result] = [lengths.payload, lengths.second_payload, lengths.result].map(usize::from);
-        let fits = match message.unit {
-            SharedFunction::Typed => (1..=4).any(|coordinates| addresses == coordinates * registers(1)),
-            _ => addresses == registers(1 + usize::from(is_wide)),
+        let [first, second, result] = [lengths.payload, lengths.second_payload, lengths.result].map(usize::from);
+        let (addresses, fits) = match message.unit {
+            // Mesa lets the coordinates of a read run on into the second payload.
+            SharedFunction::Typed if counts.0 == 0 => (first + second, (first + second).is_multiple_of(registers(1))),
+            SharedFunction::Typed => (first, first.is_multiple_of(registers(1))),
+            _ => (first, first == registers(1 + usize::from(is_wide))),
         };
-        if !fits || data < counts.0 * registers(1) || result != counts.1 * registers(1) {
+        if !fits || second < counts.0 * registers(1) || result != counts.1 * registers(1) {
             return Err(bad_lengths());
         }
         let (lanes, offset) = (registers(1) * register, message.offset);

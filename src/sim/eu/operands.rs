@@ -41,7 +41,8 @@ impl Thread<'_> {
                 // An index out of range is the shader's fault, and harmless until its value is used.
                 Access::Indirect(word, shift) => (self.indirect_address(operand, word, shift, lane))
                     .filter(|address| {
-                        !self.config.hostile || step.in_flight.written >> (address / self.registers.size) & 1 == 0
+                        !self.config.hostile
+                            || step.in_flight[address / 32 % 2].written >> (address / self.registers.size) & 1 == 0
                     })
                     .map_or(nothing, |address| self.registers.read(address, bytes)),
                 _ => nothing,
@@ -113,7 +114,8 @@ impl Thread<'_> {
 
     /// Checks registers that are only known at run time against the instructions still in flight.
     pub(super) fn check_free(&self, step: &Step, reads: u128, writes: u128) -> Result<(), Fault> {
-        let busy = (reads | writes) & step.in_flight.written | writes & step.in_flight.read;
+        let [low, high] = step.in_flight.map(|half| (reads | writes) & half.written | writes & half.read);
+        let busy = low | high;
         if busy != 0 && self.config.hostile { Err(missing_wait(busy)) } else { Ok(()) }
     }
 

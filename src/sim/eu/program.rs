@@ -43,7 +43,7 @@ pub(super) struct Step {
     /// Whether a source is one of the registers that are worked out on demand.
     pub reads_thread_state: bool,
     /// The registers that may still be in use by earlier instructions.
-    pub in_flight: InFlight,
+    pub in_flight: [InFlight; 2],
     /// How many earlier instructions only run when the whole work group or thread means them to.
     pub rendezvous_before: u32,
 }
@@ -109,7 +109,7 @@ impl Step {
     fn new(
         target: Target,
         instruction: &Instruction,
-        in_flight: InFlight,
+        in_flight: [InFlight; 2],
         rendezvous_before: u32,
     ) -> Result<Self, Fault> {
         let lanes = usize::from(instruction.exec_size);

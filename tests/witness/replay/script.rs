@@ -21,7 +21,9 @@ enum Purpose {
     /// A copy of this surface to linear memory, for the processor to read.
     Readback(Surface),
     Clear,
-    /// A copy for the GPU's own use.
+    /// A copy of this surface to the tiled one at this address.
+    Copy(Surface, u64),
+    /// Anything else for the GPU's own use.
     Other,
 }
 
@@ -31,8 +33,13 @@ fn purpose(target: Target, work: &Work) -> Purpose {
         return Purpose::Program;
     }
     match *draw.fragment_surfaces() {
-        [to, from] if to.tile_mode == TileMode::Linear && from.tile_mode != TileMode::Linear => {
-            Purpose::Readback(Surface { mip_count_lod: from.min_lod, ..from })
+        [to, from] if from.tile_mode != TileMode::Linear && !draw.is_fill(target) => {
+            let from = Surface { mip_count_lod: from.min_lod, ..from };
+            if to.tile_mode == TileMode::Linear {
+                Purpose::Readback(from)
+            } else {
+                Purpose::Copy(from, to.base_address)
+            }
         }
         _ if draw.is_fill(target) => Purpose::Clear,
         _ => Purpose::Other,
@@ -112,7 +119,7 @@ impl<'a> Script<'a> {
                     let looping = work.stages().into_iter().filter(|stage| stage.has_loop(self.stream.target));
                     self.replayed.looping.extend(looping.map(|stage| stage.shader.stage()));
                 }
-                if let Work::Draw(draw) = &work {
+                if let (Work::Draw(draw), Purpose::Program | Purpose::Clear) = (&work, purpose) {
                     let first = draw.fragment_surfaces().first().copied();
                     self.render_target =
                         first.filter(|surface| surface.surface_type != SurfaceType::Null).or(self.render_target);
@@ -136,16 +143,27 @@ impl<'a> Script<'a> {
             return Ok(picture);
         }
         let mut ahead = self.stream.clone();
-        let next = iter::from_fn(|| ahead.next_work().ok()?)
-            .map(|work| purpose(self.stream.target, &work))
-            .find(|next| !matches!(next, Purpose::Other | Purpose::Clear));
+        let (mut next, mut staged) = (None, None);
+        for purpose in iter::from_fn(|| ahead.next_work().ok()?).map(|work| purpose(self.stream.target, &work)) {
+            match purpose {
+                Purpose::Copy(from, to) => staged = Some((from, to)),
+                Purpose::Other | Purpose::Clear => {}
+                Purpose::Program | Purpose::Readback(_) => {
+                    next = Some(purpose);
+                    break;
+                }
+            }
+        }
         let picture = if let Some(Purpose::Readback(source)) = next {
             self.run_until(|purpose| matches!(purpose, Purpose::Readback(_)))?;
-            // A copy between like formats sees its source as plain bits.
-            let drawn = self.bound.iter().find(|surface| surface.base_address == source.base_address);
-            Surface {
-                format: drawn.filter(|_| source.format.is_integer()).map_or(source.format, |drawn| drawn.format),
-                ..source
+            // Mesa may first copy just the probed pixels to a surface of their own.
+            let source = staged.filter(|&(_, to)| to == source.base_address).map_or(source, |(from, _)| from);
+            // A copy between like formats sees its source as plain bits, perhaps several texels at a time.
+            let mut drawn = self.bound.iter().chain(&self.render_target);
+            match drawn.find(|surface| surface.base_address == source.base_address) {
+                Some(drawn) if drawn.format.size() != source.format.size() => *drawn,
+                Some(drawn) if source.format.is_integer() => Surface { format: drawn.format, ..source },
+                _ => source,
             }
         } else {
             self.render_target.ok_or_else(|| unsupported("a probe of a surface that cannot be found"))?

@@ -7,8 +7,8 @@ use glisa::artifact::{
     VertexLaunch, VertexOutputs, Wm,
 };
 use glisa::cli::shader_test::Failure;
+use glisa::isa;
 use glisa::sim::{Bindings, Dword};
-use glisa::{Target, isa};
 
 use super::layouts::Packet;
 use super::stream::Stream;
@@ -193,8 +193,7 @@ impl Stream<'_> {
         match packet.find("Scratch Space Buffer") {
             Some(0) => 0,
             Some(buffer) => {
-                let offset = u64::from(buffer) << if self.target == Target::Dg2 { 4 } else { 6 };
-                let address = self.base("Surface State") + offset;
+                let address = self.base("Surface State") + 64 * u64::from(buffer);
                 self.layouts.state(&self.memory, "RENDER_SURFACE_STATE", address, 0).get("Surface Pitch") + 1
             }
             None if packet.address("Scratch Space Base Pointer") == 0 => 0,
