@@ -22,7 +22,7 @@ impl Forms {
     }
 
     pub fn add_code(&mut self, target: Target, code: &[u8], origin: &str) {
-        let kernel = isa::with_inferred_descriptors(&isa::decode(target, code).expect("the kernel decodes"));
+        let kernel = isa::with_inferred_descriptors(target, &isa::decode(target, code).expect("the kernel decodes"));
         let listing = Listing::new(target, &kernel);
         for (index, instruction) in kernel.iter().enumerate() {
             let mut words = Words::default();

@@ -45,7 +45,7 @@ pub fn validate(target: Target, kernel: &[Instruction]) -> Vec<Violation> {
 pub fn analyze(target: Target, kernel: &[Instruction]) -> Analysis {
     let length = kernel.len();
     let padding = kernel.iter().rev().take_while(|last| matches!(last.opcode, Opcode::Nop | Opcode::Illegal)).count();
-    let kernel = with_inferred_descriptors(&kernel[..length - padding]);
+    let kernel = with_inferred_descriptors(target, &kernel[..length - padding]);
     let mut violations = Vec::new();
     let mut well_formed = true;
     for (index, instruction) in kernel.iter().enumerate() {

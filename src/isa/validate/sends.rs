@@ -43,16 +43,17 @@ pub fn check(target: Target, instruction: &Instruction, report: &mut Report<'_>)
 ///
 /// Compilers make such a descriptor by combining a surface index with an immediate that has all
 /// of its other fields, so the lengths are those of the last immediate put in that dword of `a0`.
-pub fn with_inferred_descriptors(kernel: &[Instruction]) -> Vec<Instruction> {
+pub fn with_inferred_descriptors(target: Target, kernel: &[Instruction]) -> Vec<Instruction> {
     let mut immediates = [0; 8];
     let mut kernel = kernel.to_vec();
     for instruction in &mut kernel {
+        let is_all_in_a0 = instruction.encoded_extended_bits(target) == 0;
         if let Detail::Send(send) = &mut instruction.detail {
             let Descriptor { unit, mut bits, mut extended } = send.descriptor;
             if send.descriptor_in_a0 && bits == 0 {
                 bits = immediates[0];
             }
-            if let Some(dword) = send.extended_in_a0.filter(|_| extended == 0) {
+            if let Some(dword) = send.extended_in_a0.filter(|_| is_all_in_a0 && extended == 0) {
                 extended = immediates[usize::from(dword) % 8] & !0x3f;
             }
             send.descriptor = Descriptor { unit, bits, extended };

@@ -71,7 +71,7 @@ impl Program {
             (footprint, instruction.cost(target, &footprint))
         };
         let costs = if config.timed {
-            isa::with_inferred_descriptors(&instructions).iter().map(cost).collect()
+            isa::with_inferred_descriptors(target, &instructions).iter().map(cost).collect()
         } else {
             Vec::new()
         };

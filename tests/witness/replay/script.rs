@@ -25,12 +25,15 @@ enum Purpose {
     Copy(Surface, u64),
     /// Anything else for the GPU's own use.
     Other,
+    Nothing,
 }
 
 fn purpose(target: Target, work: &Work) -> Purpose {
     let Work::Draw(draw) = work else { return Purpose::Program };
     if draw.primitive.topology != Topology::RectList {
-        return Purpose::Program;
+        // Mesa steers round a fault of dg2 with a draw that has no kernels.
+        let is_dummy = work.stages().iter().all(|stage| stage.shader.kernels.is_empty());
+        return if is_dummy { Purpose::Nothing } else { Purpose::Program };
     }
     match *draw.fragment_surfaces() {
         [to, from] if from.tile_mode != TileMode::Linear && !draw.is_fill(target) => {
@@ -111,7 +114,7 @@ impl<'a> Script<'a> {
         loop {
             let work = self.stream.next_work()?.ok_or_else(|| unsupported("a command for which Mesa sent no work"))?;
             let purpose = purpose(self.stream.target, &work);
-            if !matches!(purpose, Purpose::Readback(_)) {
+            if !matches!(purpose, Purpose::Readback(_) | Purpose::Nothing) {
                 let trace = self.trace.as_mut().filter(|_| purpose == Purpose::Program);
                 let profile = work.run(&mut self.stream.memory, self.stream.target, &self.config, trace)?;
                 if purpose == Purpose::Program {
@@ -147,7 +150,7 @@ impl<'a> Script<'a> {
         for purpose in iter::from_fn(|| ahead.next_work().ok()?).map(|work| purpose(self.stream.target, &work)) {
             match purpose {
                 Purpose::Copy(from, to) => staged = Some((from, to)),
-                Purpose::Other | Purpose::Clear => {}
+                Purpose::Other | Purpose::Clear | Purpose::Nothing => {}
                 Purpose::Program | Purpose::Readback(_) => {
                     next = Some(purpose);
                     break;
