@@ -15,10 +15,8 @@ macro_rules! features {
         impl Feature {
             const ALL: &[Self] = &[$(Self::$feature),*];
 
-            /// The first desktop version and the first ES version that have the feature.
-            const fn since(self) -> (u16, u16) {
-                match self { $(Self::$feature => (features!(@ $desktop), features!(@ $es))),* }
-            }
+            /// For each feature, the first desktop version and the first ES version that have it.
+            const SINCE: &[[u16; 2]] = &[$([features!(@ $desktop), features!(@ $es)]),*];
         }
     };
     (@ -) => { NEVER };
@@ -37,7 +35,7 @@ features! {
     Desktop130 130 -;
     Glsl140 140 300;
     Glsl150 150 300;
-    Glsl400 400 320;
+
 
     Es300 - 300;
     VectorLimits 410 100;
@@ -77,6 +75,7 @@ features! {
     ExplicitAttributeLocation 330 300;
     ExplicitUniformLocation 430 310;
     ExplicitTypes - -;
+    ExternalImages - -;
     Float16 - -;
     FormattedLoads - -;
     FragCoordConventions 150 -;
@@ -86,12 +85,15 @@ features! {
     FragmentLayer 430 320;
     Geometry 150 320;
     GeometryInvocations 400 320;
+    GpuShader4 - -;
     GpuShader5 400 320;
+    GlobalInitializers 110 -;
     GroupVote 460 -;
     GroupVoteArb - -;
     ImageAtomics 420 320;
     ImageBuffers 420 320;
     ImageCubeArrays 420 320;
+    ImageFormats 110 -;
     ImageSamples 450 -;
     ImageSize 430 310;
     Images 420 310;
@@ -128,8 +130,10 @@ features! {
     SeparateShaders 410 310;
     ShaderBallotArb - -;
     ShadingRate - -;
+    ShadowLod - -;
     ShadowSamplers 110 300;
-    StencilExport - -;
+    ShadowSamplersExt - -;
+
     StorageBuffers 430 310;
     Streams 400 -;
     SubgroupArithmetic - -;
@@ -141,6 +145,7 @@ features! {
     SubgroupShuffleRelative - -;
     SubgroupVote - -;
     Subroutines 400 -;
+    Terminate - -;
     Tessellation 400 320;
     Texture3D 110 300;
     TextureArrays 130 300;
@@ -168,8 +173,7 @@ impl Feature {
 
     /// The first version of the same kind as `like` that has the feature.
     pub fn first_version(self, like: Version) -> Option<Version> {
-        let (desktop, es) = self.since();
-        let number = if like.is_es() { es } else { desktop };
+        let number = Self::SINCE[self as usize][usize::from(like.is_es())];
         (number != NEVER).then_some(Version { number, ..like })
     }
 }
@@ -191,9 +195,8 @@ impl Features {
 
     /// What a version has with no extension.
     pub fn of(version: Version) -> Self {
-        let has =
-            |feature: &&Feature| feature.first_version(version).is_some_and(|first| first.number <= version.number);
-        let mut features = Feature::ALL.iter().filter(has).fold(Self(0), |set, &feature| set.with(feature));
+        let has = |since: &[u16; 2]| since[usize::from(version.is_es())] <= version.number;
+        let mut features = Self(Feature::SINCE.iter().rfold(0, |set, since| set << 1 | u128::from(has(since))));
         let compatibility = version.profile == Profile::Compatibility;
         if compatibility {
             features = features.with(Feature::Compatibility);

@@ -107,6 +107,7 @@ functions! {
     floor { Each(Unary(Op::FFloor)) => T(T) FLOATS []; }
     ceil { Each(Ceil) => T(T) FLOATS []; }
     trunc { Each(Unary(Op::FTrunc)) => T(T) FLOATS [Glsl130]; }
+    truncate { Each(Unary(Op::FTrunc)) => T(T) FLOAT [GpuShader4]; }
     round { Each(Unary(Op::FRoundEven)) => T(T) FLOATS [Glsl130]; }
     roundEven { Each(Unary(Op::FRoundEven)) => T(T) FLOATS [Glsl130]; }
     fract { Each(Unary(Op::FFract)) => T(T) FLOATS []; }
@@ -191,6 +192,10 @@ functions! {
         Whole(IntegerDot) => I32(V, V) SHORT_SIGNED [IntegerDot];
         Whole(IntegerDot) => I32(V<I32>, V<U32>) FLOAT [IntegerDot];
         Whole(IntegerDot) => I32(V<U32>, V<I32>) FLOAT [IntegerDot];
+        Whole(IntegerDot) => I32(V<I16>, V<U16>) FLOAT [IntegerDot Int16];
+        Whole(IntegerDot) => I32(V<U16>, V<I16>) FLOAT [IntegerDot Int16];
+        Whole(IntegerDot) => I32(V<I8>, V<U8>) FLOAT [IntegerDot Int8];
+        Whole(IntegerDot) => I32(V<U8>, V<I8>) FLOAT [IntegerDot Int8];
         Whole(IntegerDot) => U64(V<U64>, V<U64>) FLOAT [IntegerDot Int64];
         Whole(IntegerDot) => I64(V<I64>, V<I64>) FLOAT [IntegerDot Int64];
     }
@@ -199,6 +204,10 @@ functions! {
         Whole(IntegerDot) => I32(V, V, I32) SHORT_SIGNED [IntegerDot];
         Whole(IntegerDot) => I32(V<I32>, V<U32>, I32) FLOAT [IntegerDot];
         Whole(IntegerDot) => I32(V<U32>, V<I32>, I32) FLOAT [IntegerDot];
+        Whole(IntegerDot) => I32(V<I16>, V<U16>, I32) FLOAT [IntegerDot Int16];
+        Whole(IntegerDot) => I32(V<U16>, V<I16>, I32) FLOAT [IntegerDot Int16];
+        Whole(IntegerDot) => I32(V<I8>, V<U8>, I32) FLOAT [IntegerDot Int8];
+        Whole(IntegerDot) => I32(V<U8>, V<I8>, I32) FLOAT [IntegerDot Int8];
         Whole(IntegerDot) => U64(V<U64>, V<U64>, U64) FLOAT [IntegerDot Int64];
         Whole(IntegerDot) => I64(V<I64>, V<I64>, I64) FLOAT [IntegerDot Int64];
     }

@@ -71,7 +71,7 @@ impl TextureFunction {
         };
         let lookup_suits = match self.lookup {
             Lookup::Sample => filters,
-            Lookup::Lod => dim.has_levels() && !has_full_vector && !(shadow && dim == Dim::Cube),
+            Lookup::Lod => dim.has_levels(),
             Lookup::Gradient => filters && !(has_full_vector && dim == Dim::Cube),
             Lookup::Fetch => !shadow && dim != Dim::Cube,
             Lookup::Gather => matches!(dim, Dim::D2 | Dim::Cube | Dim::Rect),
@@ -80,6 +80,22 @@ impl TextureFunction {
             Lookup::Size | Lookup::Subpass => true,
         };
         form_suits && kind_suits && lookup_suits
+    }
+}
+
+impl Opaque {
+    /// Whether only an extension can give a level to a look-up in this texture.
+    fn needs_shadow_lod(self) -> bool {
+        self.shadow && (self.dim == Dim::Cube || (self.arrayed && self.dim == Dim::D2))
+    }
+
+    /// Whether there is such a sampler among those that the old names of functions are for.
+    fn has_old_names(self) -> bool {
+        match self.dim {
+            Dim::D1 | Dim::D2 => true,
+            Dim::Cube | Dim::Rect => !self.arrayed,
+            _ => !self.arrayed && !self.shadow,
+        }
     }
 }
 
@@ -160,22 +176,32 @@ impl TextureName {
         let mut rest = name;
         let mut take = |part: &str| rest.strip_prefix(part).map(|after| rest = after).is_some();
         let shadow = take("shadow");
-        if !shadow && !take("texture") {
-            return None;
-        }
-        let dims = [("2DRect", Dim::Rect), ("1D", Dim::D1), ("2D", Dim::D2), ("3D", Dim::D3), ("Cube", Dim::Cube)];
+        let stems = [("texelFetch", Lookup::Fetch), ("textureSize", Lookup::Size), ("texture", Lookup::Sample)];
+        let stem = if shadow { Lookup::Sample } else { stems.into_iter().find(|(part, _)| take(part))?.1 };
+        let dims = [
+            ("2DRect", Dim::Rect),
+            ("1D", Dim::D1),
+            ("2D", Dim::D2),
+            ("3D", Dim::D3),
+            ("Cube", Dim::Cube),
+            ("Buffer", Dim::Buffer),
+        ];
         let dim = dims.into_iter().find(|(part, _)| take(part)).map(|(_, dim)| dim);
-        let (arrayed, projective) = (dim.is_some() && take("Array"), take("Proj"));
+        let samples = stem == Lookup::Sample;
+        let (arrayed, projective) = (dim.is_some() && take("Array"), samples && take("Proj"));
         let lookups = [("Lod", Lookup::Lod), ("Grad", Lookup::Gradient)];
-        let lookup = lookups.into_iter().find(|(part, _)| take(part)).map_or(Lookup::Sample, |(_, lookup)| lookup);
-        let offset = if dim.is_none() && take("Offset") { Offset::One } else { Offset::None };
+        let lookup = lookups.into_iter().find(|(part, _)| samples && take(part)).map_or(stem, |(_, lookup)| lookup);
+        let offset = if stem != Lookup::Size && take("Offset") { Offset::One } else { Offset::None };
         let function = TextureFunction { lookup, projective, offset };
         let only = dim.map(|dim| Opaque { kind: OpaqueKind::Combined, dim, sampled: F32, arrayed, shadow });
         let feature = match (only, lookup, rest) {
-            (None, _, "") if !shadow => Feature::Glsl130,
-            (Some(only), ..) if !function.suits(only) || (shadow && matches!(only.dim, Dim::D3 | Dim::Cube)) => {
-                return None;
-            }
+            (None, _, "") if samples && !shadow => Feature::Glsl130,
+            (Some(only), ..) if !function.suits(only) || !only.has_old_names() => return None,
+            (Some(only), Lookup::Lod, _) if only.needs_shadow_lod() => return None,
+            (Some(_), Lookup::Fetch | Lookup::Size | Lookup::Gradient, "") => Feature::GpuShader4,
+            (Some(_), _, "") if offset == Offset::One || (shadow && dim == Some(Dim::Cube)) => Feature::GpuShader4,
+            (Some(_), ..) if offset == Offset::One => return None,
+            (Some(_), Lookup::Sample, "EXT") if shadow => Feature::ShadowSamplersExt,
             (Some(_), Lookup::Sample | Lookup::Lod, "") if arrayed => Feature::TextureArraysExt,
             (Some(_), Lookup::Sample | Lookup::Lod, "") => Feature::LegacyTextures,
             (Some(_), Lookup::Gradient, "ARB") => Feature::TextureLodArb,
@@ -204,7 +230,9 @@ impl TextureName {
                 _ => SmallVec::new(),
             }
         };
-        let found = for_handle(self.only.or(handle).unwrap_or(typical));
+        // The old names take integer textures too, if a shader has both.
+        let sampled = handle.filter(|_| features.has(Feature::GpuShader4)).map_or(F32, |handle| handle.sampled);
+        let found = for_handle(self.only.map(|only| Opaque { sampled, ..only }).or(handle).unwrap_or(typical));
         if found.is_empty() { for_handle(typical) } else { found }
     }
 
@@ -250,7 +278,11 @@ impl TextureName {
             Lookup::Gradient => call.formals.extend([input(F32, axes); 2]),
             _ => {}
         }
-        if shadow && self.only.is_none() && matches!(lookup, Lookup::Sample | Lookup::Lod | Lookup::Gradient) {
+        if lookup == Lookup::Lod && texture.needs_shadow_lod() {
+            call.needs = call.needs.with(Feature::ShadowLod);
+        }
+        let is_vector = self.only.is_some() && !self.needs.has(Feature::ShadowSamplersExt);
+        if shadow && !is_vector && matches!(lookup, Lookup::Sample | Lookup::Lod | Lookup::Gradient) {
             call.result = vector(F32, 1);
         }
         let is_old_lod = lookup == Lookup::Lod && self.needs.has(Feature::LegacyTextures);
@@ -273,12 +305,15 @@ impl TextureName {
             calls.push(calls[0].clone());
             calls[1].formals[1] = input(F32, 4);
         }
-        let takes_bias = lookup == Lookup::Sample && dim.has_levels() && !(shadow && arrayed && dim != Dim::D1);
+        let takes_bias = lookup == Lookup::Sample && dim.has_levels();
         if takes_bias || (lookup == Lookup::Gather && !shadow) {
             for index in 0..calls.len() {
                 let mut longer = calls[index].clone();
                 if takes_bias {
                     longer.stages = Stages::FRAGMENT;
+                    if arrayed && texture.needs_shadow_lod() {
+                        longer.needs = longer.needs.with(Feature::ShadowLod);
+                    }
                     longer.formals.push(input(F32, 1));
                 } else {
                     longer.needs = longer.needs.with(Feature::TextureGatherComponent);

@@ -236,11 +236,13 @@ variables! {
     gl_TessLevelInner: FLOAT[Array(2)] Out(InnerLevels) Tessellation TESS_CONTROL;
     gl_TessLevelOuter: FLOAT[Array(4)] In(OuterLevels) Tessellation TESS_EVAL;
     gl_TessLevelInner: FLOAT[Array(2)] In(InnerLevels) Tessellation TESS_EVAL;
+    gl_BoundingBox gl_BoundingBoxEXT gl_BoundingBoxOES: VEC4[Array(2)] Out Es TESS_CONTROL;
     gl_TessCoord: VEC3 In(TessCoord) Tessellation TESS_EVAL;
     gl_PrimitiveIDIn: INT In(PrimitiveId) Geometry GEOMETRY;
     gl_PrimitiveID: INT Out(PrimitiveId) Geometry GEOMETRY;
 
     gl_PrimitiveID: INT In(PrimitiveId) Geometry FRAGMENT;
+    gl_PrimitiveID: INT In(PrimitiveId) GpuShader4 FRAGMENT;
     gl_FrontFacing: BOOL In(FrontFacing) Always FRAGMENT;
     gl_PointCoord: VEC2 In(PointCoord) Always FRAGMENT;
     gl_SampleID: INT In(SampleId) SampleVariables FRAGMENT;

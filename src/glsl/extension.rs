@@ -61,14 +61,14 @@ extensions! {
     ARB_separate_shader_objects Gl [SeparateShaders]
     ARB_shader_atomic_counter_ops Gl [AtomicCounterOpsArb]
     ARB_shader_atomic_counters Gl [AtomicCounters]
-    ARB_shader_ballot Gl [ShaderBallotArb]
+    ARB_shader_ballot Gl [ShaderBallotArb Int64]
     ARB_shader_bit_encoding Gl [BitEncoding]
     ARB_shader_draw_parameters Gl [DrawParametersArb]
     ARB_shader_group_vote Gl [GroupVoteArb]
     ARB_shader_image_load_store Gl [Images ImageAtomics ImageBuffers ImageCubeArrays]
     ARB_shader_image_size Gl [ImageSize]
     ARB_shader_precision Gl []
-    ARB_shader_stencil_export Gl [StencilExport]
+
     ARB_shader_storage_buffer_object Gl [StorageBuffers BufferAtomics]
     ARB_shader_subroutine Gl [Subroutines]
     ARB_shader_texture_image_samples Gl [ImageSamples]
@@ -87,6 +87,9 @@ extensions! {
     ARB_uniform_buffer_object Gl [UniformBlocks]
     ARB_vertex_attrib_64bit Gl [DoubleAttributes]
     ARB_viewport_array Gl [ViewportArray]
+    EXT_gpu_shader4 Gl [
+        GpuShader4 Glsl130 Glsl130OrEs DrawInstancedArb NoPerspective TextureArrays TextureArraysExt TextureBuffers
+    ]
     EXT_texture_array Gl [TextureArrays TextureArraysExt]
 
     EXT_draw_buffers EsFrom(100) []
@@ -94,6 +97,15 @@ extensions! {
     EXT_shader_texture_lod Es100 [TextureLodExt]
     OES_standard_derivatives EsFrom(100) [Derivatives]
     OES_texture_3D Es100 [Texture3D]
+    EXT_shadow_samplers Es100 [ShadowSamplers ShadowSamplersExt]
+    OES_EGL_image_external EsFrom(100) [ExternalImages]
+    OES_EGL_image_external_essl3 EsFrom(300) [ExternalImages]
+    EXT_shader_non_constant_global_initializers EsFrom(100) [GlobalInitializers]
+    NV_shader_noperspective_interpolation EsFrom(300) [NoPerspective]
+    NV_image_formats EsFrom(310) [ImageFormats]
+    EXT_primitive_bounding_box EsFrom(310) []
+    OES_primitive_bounding_box EsFrom(310) []
+    OES_viewport_array EsFrom(310) [ViewportArray]
     EXT_blend_func_extended EsFrom(300) [DualSource]
     EXT_clip_cull_distance EsFrom(300) [ClipDistance CullDistance]
     EXT_conservative_depth EsFrom(300) [ConservativeDepth]
@@ -121,9 +133,12 @@ extensions! {
     OES_texture_storage_multisample_2d_array EsFrom(310) [MultisampleArrays]
 
     EXT_control_flow_attributes Both [Attributes]
+    EXT_control_flow_attributes2 Both [Attributes]
     EXT_demote_to_helper_invocation Both [Demote]
     EXT_shader_image_load_formatted Both [FormattedLoads]
     EXT_shader_integer_mix Both [IntegerMix]
+    EXT_terminate_invocation Both [Terminate]
+    EXT_texture_shadow_lod Both [ShadowLod]
     GOOGLE_cpp_style_line_directive Both [NamedLines]
     GOOGLE_include_directive Both [NamedLines]
     KHR_blend_equation_advanced Both [BlendEquations]
@@ -157,10 +172,10 @@ extensions! {
     EXT_shader_explicit_arithmetic_types_int32 Vk [ExplicitTypes]
     EXT_shader_explicit_arithmetic_types_int64 Vk [ExplicitTypes Int64]
     EXT_shader_explicit_arithmetic_types_int8 Vk [ExplicitTypes Int8]
-    EXT_shader_subgroup_extended_types_float16 Vk []
-    EXT_shader_subgroup_extended_types_int16 Vk []
-    EXT_shader_subgroup_extended_types_int64 Vk []
-    EXT_shader_subgroup_extended_types_int8 Vk []
+    EXT_shader_subgroup_extended_types_float16 Vk [Float16]
+    EXT_shader_subgroup_extended_types_int16 Vk [Int16]
+    EXT_shader_subgroup_extended_types_int64 Vk [Int64]
+    EXT_shader_subgroup_extended_types_int8 Vk [Int8]
     KHR_memory_scope_semantics Vk [MemoryScopes]
     KHR_vulkan_glsl Vk []
 }
@@ -187,6 +202,28 @@ impl Extension {
     }
 }
 
+/// Says why a shader of `version` cannot use the extension `name`.
+pub fn refusal(name: &str, version: Version) -> String {
+    const FAMILIES: [(&str, &str); 5] = [
+        ("_ray_", "ray tracing is"),
+        ("_mesh_", "mesh and task shaders are"),
+        ("_cooperative_", "cooperative matrices are"),
+        ("_sparse_", "sparse textures are"),
+        ("_bindless_", "bindless textures are"),
+    ];
+    let is_standard =
+        ["GL_ARB_", "GL_EXT_", "GL_KHR_", "GL_OES_", "GL_GOOGLE_"].iter().any(|prefix| name.starts_with(prefix));
+    match (EXTENSIONS.iter().find(|it| it.name == name), FAMILIES.iter().find(|(part, _)| name.contains(part))) {
+        (Some(extension), _) if extension.is_vulkan_only() => format!("extension `{name}` is only in Vulkan GLSL"),
+        (Some(_), _) => format!("extension `{name}` is not in {version}"),
+        (None, Some((_, family))) => format!("{family} not supported, and so neither is extension `{name}`"),
+        (None, None) if !is_standard && name.starts_with("GL_") => {
+            format!("vendor extension `{name}` is not supported")
+        }
+        (None, None) => format!("extension `{name}` is not supported"),
+    }
+}
+
 /// Says what a shader of `version` must do to get `feature`, in words that follow the thing's name.
 pub fn requirement(feature: Feature, version: Version) -> String {
     match feature {
@@ -195,7 +232,9 @@ pub fn requirement(feature: Feature, version: Version) -> String {
         _ => {}
     }
     let later = feature.first_version(version).filter(|first| first.number > version.number);
-    let extension = Extension::all(version).find(|extension| extension.features.has(feature));
+    // An extension that brings a whole version's features is no advice.
+    let is_for = |it: &&Extension| it.features.has(feature) && (feature == GpuShader4 || !it.features.has(GpuShader4));
+    let extension = Extension::all(version).find(is_for);
     match (later, extension) {
         (Some(later), Some(extension)) => format!("needs {later} or `#extension {} : enable`", extension.name),
         (Some(later), None) => format!("needs {later}, and this shader is {version}"),

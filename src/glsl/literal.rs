@@ -21,7 +21,7 @@ pub fn parse(text: &str) -> Result<Literal, &'static str> {
     let is_float = hex.is_none() && digits.bytes().any(|byte| !byte.is_ascii_digit());
     let scalar = match (suffix, is_float) {
         ("" | "f" | "F", true) => Scalar::F32,
-        ("lf" | "LF", true) => Scalar::F64,
+        ("lf" | "LF" | "lF" | "Lf", true) => Scalar::F64,
         ("hf" | "HF", true) => Scalar::F16,
         ("", false) => Scalar::I32,
         ("u" | "U", false) => Scalar::U32,

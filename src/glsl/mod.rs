@@ -14,6 +14,7 @@ mod sema;
 mod terminal;
 
 use crate::Stage;
+use crate::builtin::Feature;
 use crate::source::{Includer, Source};
 use crate::tree::{Context, Unit};
 
@@ -39,8 +40,20 @@ pub fn compile<'a>(
         return None;
     };
     unit.dialect.env = context.options.target_env.unwrap_or_else(|| environment::detect(&unit));
-    let declarations = parse::parse(context, &unit, unit.dialect.features())?;
-    without_errors(context, |context| Some(sema::analyze(context, &unit, declarations, stage)))
+    let (features, messages_before) = (unit.dialect.features(), context.diagnostics.message_count());
+    if features.has(Feature::GpuShader4) {
+        unit.join_unsigned_int();
+    }
+    let tree = without_errors(context, |context| {
+        let declarations = parse::parse(context, &unit, features)?;
+        Some(sema::analyze(context, &unit, declarations, stage, features))
+    });
+    if let Some((span, why)) = unit.dialect.refused
+        && let Some(error) = context.diagnostics.first_error_after(messages_before)
+    {
+        error.note(span, format!("this may be the cause: {why}"));
+    }
+    tree
 }
 
 /// The result of `phase`, unless it reports an error.

@@ -9,7 +9,7 @@ use super::lexer::{Kind, Token, describe_stray};
 use super::preprocess::Preprocessed;
 use super::terminal::{Keyword, Terminal};
 use crate::builtin::{BasicType, Features};
-use crate::source::{Span, limits};
+use crate::source::Span;
 use crate::tree::Context;
 
 lalrpop_mod!(
@@ -93,7 +93,7 @@ impl<'a> Reader<'_, 'a> {
     fn terminal(&mut self, index: usize, token: &Token) -> Terminal {
         let is_called = || self.unit.tokens.get(index + 1).is_some_and(|next| next.kind == Kind::LeftParen);
         match token.kind {
-            Kind::Name => match self.words[token.symbol.index()].unwrap_or_else(|| self.classify(*token)) {
+            Kind::Name => match self.words[token.symbol.index()].unwrap_or_else(|| self.classify(index, *token)) {
                 Terminal::Subroutine if is_called() => Terminal::SubroutineList,
                 Terminal::Word(Word::NonUniform) if is_called() => Terminal::Name(token.symbol),
                 terminal => terminal,
@@ -115,13 +115,21 @@ impl<'a> Reader<'_, 'a> {
     }
 
     #[inline(never)]
-    fn classify(&mut self, token: Token) -> Terminal {
+    fn classify(&mut self, index: usize, token: Token) -> Terminal {
         let (text, version) = (self.unit.names.text(token.symbol), self.unit.dialect.version);
         let mut terminal = Terminal::Name(token.symbol);
         if let Some(keyword) = Keyword::find(text, self.features) {
             let diagnostics = &mut self.context.diagnostics;
             match (keyword.terminal, self.features.first_missing(keyword.needs)) {
                 (Some(meaning), None) => terminal = meaning,
+                // Shaders that are shared with GLSL ES have precisions in any version.
+                (
+                    Some(meaning @ (Terminal::Precision | Terminal::Word(Word::LowP | Word::MediumP | Word::HighP))),
+                    Some(feature),
+                ) if self.unit.tokens.get(index + 1).is_some_and(|next| next.kind == Kind::Name) => {
+                    diagnostics.pedantic(token.span, format!("`{text}` {}", requirement(feature, version)));
+                    terminal = meaning;
+                }
                 _ if !keyword.is_reserved(version) => {}
                 (Some(_), Some(feature)) => {
                     _ = diagnostics.error(token.span, format!("`{text}` {}", requirement(feature, version)))
@@ -148,7 +156,7 @@ impl<'a> Reader<'_, 'a> {
         // The `if` of an `else` may be passed over.
         lexemes.iter_mut().filter(|lexeme| lexeme.1 == Else).for_each(|lexeme| lexeme.1 = Semicolon);
         let (mut index, mut counted, mut depth) = (first.index, 0, 0);
-        while self.context.diagnostics.error_count() <= limits::ERRORS {
+        while !self.context.diagnostics.is_full() {
             let Some(resume) = next_statement(tokens, index) else { return };
             depth += open_braces(&tokens[std::mem::replace(&mut counted, resume)..resume]);
             let Ok(braces) = usize::try_from(depth) else { return };

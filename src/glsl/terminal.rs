@@ -133,6 +133,10 @@ impl Keyword {
             "break" => (Terminal::Jump(Jump::Break), F::Always, free),
             "continue" => (Terminal::Jump(Jump::Continue), F::Always, free),
             "discard" => (Terminal::Jump(Jump::Discard), F::Always, free),
+            "terminateInvocation" => (Terminal::Jump(Jump::Discard), F::Terminate, free),
+            "samplerExternalOES" => {
+                (Terminal::Type(BasicType::Opaque(Opaque::from_name("sampler2D")?)), F::ExternalImages, free)
+            }
             "demote" => (Terminal::Jump(Jump::Demote), F::Demote, free),
             "switch" => (Terminal::Switch, F::Glsl130, (110, 100)),
             "default" => (Terminal::Default, F::Glsl130, (110, 100)),
@@ -149,7 +153,7 @@ impl Keyword {
             "attribute" => (word(Word::Attribute), F::LegacyTextures, (110, 100)),
             "varying" => (word(Word::Varying), F::LegacyTextures, (110, 100)),
             "buffer" => (word(Word::Buffer), F::StorageBuffers, free),
-            "centroid" => (word(Word::Centroid), F::Glsl120, free),
+            "centroid" => (word(Word::Centroid), any(&[F::Glsl120, F::GpuShader4]), free),
             "sample" => (word(Word::Sample), F::SampleInterpolation, (400, 300)),
             "patch" => (word(Word::Patch), F::Tessellation, (400, 300)),
             "flat" => (word(Word::Flat), F::Glsl130, (130, 100)),

@@ -156,7 +156,7 @@ pub(super) fn check_overlaps<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api
             let (location, mask) = (wire.word / 4, wire.words().fold(0, |mask, word| mask | 1 << (word % 4)));
             let (components, other, owner) = taken.entry((space, location)).or_insert((0, wire, variable));
             let why = match *components & mask {
-                0 => (kind(wire) != kind(*other))
+                0 => (kind(wire) != kind(*other) && !may_alias)
                     .then_some("differ in scalar type or interpolation, so they cannot share"),
                 _ => (!may_alias).then_some("overlap at"),
             };

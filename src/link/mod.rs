@@ -36,7 +36,6 @@ pub struct Program<'a> {
 /// Makes those checks of one unit that need its calls followed, or its declarations placed.
 pub fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api: TargetEnv) {
     calls::check_recursion(context, unit);
-    locations::check_range(context, unit, api);
     feedback::captures(context, unit);
     resources::check(context, unit, api);
     stage::check_outputs(context, unit);
@@ -57,6 +56,7 @@ pub fn link<'a>(context: &mut Context<'a>, mut units: Vec<Unit<'a>>) -> Option<P
     is_sound(context)?;
     for unit in &stages {
         check(context, unit, api);
+        locations::check_range(context, unit, api);
         stage::check_complete(context, unit);
     }
     is_sound(context)?;

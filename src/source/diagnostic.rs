@@ -89,6 +89,21 @@ impl Diagnostics {
         self.errors
     }
 
+    /// Whether further errors would be dropped, so that there is no use in looking for them.
+    pub fn is_full(&self) -> bool {
+        self.errors > limits::ERRORS
+    }
+
+    /// How many messages have been kept.
+    pub fn message_count(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// The first error after so many messages.
+    pub fn first_error_after(&mut self, messages: usize) -> Option<&mut Pending> {
+        self.pending[messages..].iter_mut().find(|pending| pending.severity == Severity::Error)
+    }
+
     /// Whether there has been an error.
     pub fn has_errors(&self) -> bool {
         self.errors > 0

@@ -7,13 +7,13 @@ pub const INCLUDE_DEPTH: usize = 64;
 /// Tokens that macro expansion may produce in one compilation unit.
 pub const EXPANDED_TOKENS: usize = 4 << 20;
 /// Depth of nested expressions, statements, types and macro arguments, and of calls once inlined.
-pub const NESTING: usize = 1024;
+pub const NESTING: usize = 4096;
 /// Scalars in one type.
 pub const TYPE_SCALARS: u64 = 1 << 28;
 /// Scalars in a value that is held outside buffers and shared memory.
 pub const VALUE_SCALARS: u32 = 1 << 18;
 /// Scalars in all the constructors and comparisons of arrays and structures in one compilation unit.
-pub const AGGREGATE_SCALARS: usize = 16 << 20;
+pub const AGGREGATE_SCALARS: usize = 4 << 20;
 /// Members of one structure or block.
 pub const MEMBERS: usize = 16383;
 /// Functions of one name.

@@ -5,7 +5,7 @@ use strum::VariantArray;
 use crate::builtin::Scalar;
 
 /// Where a variable lives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Storage {
     /// In a function, as its parameters do.

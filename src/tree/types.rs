@@ -45,9 +45,12 @@ pub struct StructType<'a> {
     pub name: &'a str,
     pub fields: &'a [Field<'a>],
     pub is_block: bool,
+    /// Whether a member is an array whose length is still to be found.
+    can_grow: bool,
     contents: Contents,
     depth: usize,
-    components: u64,
+    /// How many components come before each field, and last how many there are in all.
+    starts: &'a [u64],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -94,19 +97,33 @@ bitflags::bitflags! {
 impl<'a> StructType<'a> {
     pub fn new(arena: &'a Bump, name: &'a str, fields: &'a [Field<'a>], is_block: bool) -> &'a Self {
         let types = || fields.iter().map(|field| field.ty);
+        let starts = arena.alloc_slice_fill_copy(fields.len() + 1, 0_u64);
+        for (index, ty) in types().enumerate() {
+            starts[index + 1] = starts[index].saturating_add(ty.scalar_count());
+        }
         arena.alloc(Self {
             name,
             fields,
             is_block,
+            can_grow: types().any(|ty| matches!(ty.length(), Some(Length::Implicit(_)))),
             contents: types().fold(Contents::STRUCT, |all, ty| all | ty.contents()),
             depth: types().map(Type::depth).max().unwrap_or(0) + 1,
-            components: types().map(Type::scalar_count).fold(0, u64::saturating_add),
+            starts,
         })
     }
 
     /// How many components come before a field.
     pub fn start_of(&self, field: usize) -> usize {
-        self.fields[..field].iter().map(|field| field.ty.components()).sum()
+        self.scalars_before(field) as usize
+    }
+
+    fn scalars_before(&self, field: usize) -> u64 {
+        // A block's members may have grown since it was declared.
+        if self.can_grow {
+            self.fields[..field].iter().map(|field| field.ty.scalar_count()).sum()
+        } else {
+            self.starts[field]
+        }
     }
 }
 
@@ -229,9 +246,7 @@ impl<'a> Type<'a> {
             Self::Numeric(shape) => shape.components() as u64,
             Self::Opaque(_) | Self::Reference(_) | Self::Subroutine(_) => 1,
             Self::Array(array) => array.element.scalar_count().saturating_mul(array.length.get().known().into()),
-            // A block's members may have grown since it was declared.
-            Self::Struct(block) if block.is_block => block.fields.iter().map(|field| field.ty.scalar_count()).sum(),
-            Self::Struct(structure) => structure.components,
+            Self::Struct(structure) => structure.scalars_before(structure.fields.len()),
         }
     }
 

@@ -6,7 +6,7 @@ use super::print::spell;
 use super::{Conditional, Preprocessor, open};
 use crate::Stage;
 use crate::builtin::Feature;
-use crate::glsl::extension::{Extension, requirement};
+use crate::glsl::extension::{Extension, refusal, requirement};
 use crate::glsl::lexer::{Kind, Token};
 use crate::source::{IncludeKind, Span, Version, limits};
 
@@ -209,16 +209,18 @@ impl Preprocessor<'_, '_> {
                 self.error(behavior.span, "expected `require`, `enable`, `warn` or `disable`");
             }
             ("all", "require" | "enable", _) => self.error(behavior.span, "`all` can only be `warn` or `disable`"),
-            ("all", "warn", _) => enabled.extend(Extension::all(version).filter(|it| !it.is_vulkan_only())),
+            ("all", "warn", _) => {
+                enabled.retain(|it| it.is_vulkan_only());
+                enabled.extend(Extension::all(version).filter(|it| !it.is_vulkan_only()));
+            }
             // Features hold for a whole unit, so code that has used one keeps it.
             (_, "disable", _) => enabled.retain(|it| follows_code || (text != "all" && it.name != text)),
             (_, _, Some(extension)) if enabled.iter().any(|it| std::ptr::eq(*it, extension)) => {}
             (_, _, Some(extension)) => enabled.push(extension),
-            (_, "require", None) => self.stop(name.span, format!("extension `{text}` is not supported in {version}")),
+            (_, "require", None) => self.stop(name.span, refusal(text, version)),
             (_, _, None) => {
-                self.context
-                    .diagnostics
-                    .warning(name.span, format!("extension `{text}` is not supported in {version}"));
+                self.context.diagnostics.warning(name.span, refusal(text, version));
+                self.dialect.refused.get_or_insert((name.span, refusal(text, version)));
             }
         }
     }

@@ -33,6 +33,22 @@ pub struct Preprocessed<'a> {
 /// The number of tokens before a directive, its name, and the rest of its line.
 type KeptLine<'a> = (usize, &'static str, &'a [Token]);
 
+impl Preprocessed<'_> {
+    /// Respells the `unsigned int` of `GL_EXT_gpu_shader4` as `uint`.
+    pub fn join_unsigned_int(&mut self) {
+        let Some((unsigned, int)) = self.names.find("unsigned").zip(self.names.find("int")) else { return };
+        let uint = self.names.intern("uint");
+        self.tokens.dedup_by(|second, first| {
+            let is_pair = [(first.kind, first.symbol), (second.kind, second.symbol)]
+                == [(Kind::Name, unsigned), (Kind::Name, int)];
+            if is_pair {
+                first.symbol = uint;
+            }
+            is_pair
+        });
+    }
+}
+
 /// What the directives of a unit say about its language.
 #[derive(Clone, Debug)]
 pub struct Dialect {
@@ -43,6 +59,8 @@ pub struct Dialect {
     has_rectangles: bool,
     /// From the caller, or else from `#pragma shader_stage`.
     pub stage: Option<Stage>,
+    /// The first extension that is enabled in vain, and why that is.
+    pub refused: Option<(Span, String)>,
     /// Where `#pragma STDGL invariant(all)` stands.
     pub all_invariant: Option<Span>,
 }
@@ -147,6 +165,7 @@ pub fn preprocess<'a>(
             extensions: Vec::new(),
             has_rectangles: true,
             stage,
+            refused: None,
             all_invariant: None,
         },
         seen_version: false,

@@ -1,12 +1,31 @@
 //! Picking parts of values, and the rules for reading and writing them.
 
+use rustc_hash::FxHashMap;
+
 use super::Analyzer;
 use super::lint::suggest;
 use crate::Stage;
 use crate::builtin::{BinaryOp, Feature, Scalar, Shape};
 use crate::glsl::ast::{self, Name};
 use crate::source::Span;
-use crate::tree::{Contents, Expr, ExprKind, Flags, Length, Storage, Swizzle, Type, Usage, Variable};
+use crate::tree::{Contents, Expr, ExprKind, Flags, Length, Storage, StructType, Swizzle, Type, Usage, Variable};
+
+/// Up to so many members, a search is quicker than a table.
+const FEW_MEMBERS: usize = 32;
+
+/// The members by name of the large structures that have been picked from.
+#[derive(Default)]
+pub(super) struct MemberTables<'a>(FxHashMap<*const StructType<'a>, FxHashMap<&'a str, usize>>);
+
+impl<'a> MemberTables<'a> {
+    fn find(&mut self, structure: &'a StructType<'a>, name: &str) -> Option<usize> {
+        let mut names = structure.fields.iter().map(|field| field.name);
+        if names.len() <= FEW_MEMBERS {
+            return names.position(|it| it == name);
+        }
+        self.0.entry(structure).or_insert_with(|| names.zip(0..).collect()).get(name).copied()
+    }
+}
 
 /// The qualifiers of a variable and of each member on the way to `place`.
 pub(super) fn flags_of(place: &Expr<'_>) -> Flags {
@@ -115,7 +134,7 @@ impl<'a> Analyzer<'a, '_> {
         match whole.ty {
             Type::Error => whole,
             Type::Numeric(shape) if !shape.is_matrix() => self.swizzle(whole, shape, text, span),
-            Type::Struct(structure) => match structure.fields.iter().position(|field| field.name == text) {
+            Type::Struct(structure) => match self.member_tables.find(structure, text) {
                 Some(index) => self.member(whole, index, span),
                 None => {
                     let error = self.error(span, format!("`{}` has no member called `{text}`", whole.ty));

@@ -29,10 +29,10 @@ impl<'a> Analyzer<'a, '_> {
         if let Some(reference) = reference {
             if reference.target.set((structure, qualifiers)).is_err() {
                 self.error(span, format!("`{text}` is already defined"));
-            } else if let Some(instance) = block.instance {
-                self.error(instance.name.span, "a `buffer_reference` block declares a type, and has no instance");
             }
-            return;
+            if block.instance.is_none() {
+                return;
+            }
         }
 
         let dimensions = block.instance.map_or(&[][..], |instance| instance.dimensions);
@@ -74,15 +74,23 @@ impl<'a> Analyzer<'a, '_> {
 
     /// Each of the four interfaces has block names of its own.
     fn declare_block_name(&mut self, name: Name, qualifiers: Qualifiers<'a>) {
-        let text = self.text(name.symbol);
-        let is_taken = matches!(self.scopes.get(name.symbol), Some(Entity::Block));
-        let mut same_interface = self.unit.globals_in(qualifiers.storage).filter(|_| is_taken);
-        if is_taken && let Some(old) = same_interface.find(|old| old.link_name() == text) {
-            let message = format!("there is already a block called `{text}`");
-            self.context.diagnostics.error(name.span, message).note(old.span, "it is here");
+        if let Some(old) = self.block_names.insert((qualifiers.storage, name.symbol), name.span) {
+            self.error(name.span, format!("there is already a block called `{}`", self.text(name.symbol)))
+                .note(old, "it is here");
         }
-        drop(same_interface);
-        self.declare(name, Entity::Block);
+        // The name of a reference's block stands for its type.
+        if !qualifiers.layout.has(Key::BufferReference) {
+            self.declare(name, Entity::Block);
+        }
+    }
+
+    /// Checks that each array of uniform blocks has got a length, if only from an index.
+    pub(super) fn check_block_arrays(&mut self) {
+        for blocks in self.unit.globals_in(Storage::Uniform) {
+            if blocks.ty.length() == Some(Length::Implicit(0)) && blocks.ty.block().is_some() {
+                self.context.diagnostics.pedantic(blocks.span, "an array of uniform blocks needs a length");
+            }
+        }
     }
 
     /// The qualifiers of a block with the defaults filled in, if they can make a block.
@@ -90,7 +98,7 @@ impl<'a> Analyzer<'a, '_> {
         let storage = self.storage(specifiers);
         let (feature, flags) = match specifiers.keyword {
             _ if !self.scopes.is_global() => return None,
-            Some(Word::Uniform) => (Feature::UniformBlocks, Flags::empty()),
+            Some(Word::Uniform) => (Feature::UniformBlocks, self.uniform_block_flags()),
             Some(Word::Buffer) => (Feature::StorageBuffers, Flags::MEMORY),
             Some(Word::In | Word::Out) if !self.is_pipeline_end(storage) => {
                 (Feature::IoBlocks, self.stage_flags(storage))
@@ -124,6 +132,11 @@ impl<'a> Analyzer<'a, '_> {
         let defaults = self.defaults.of(storage).filter(|&(key, _)| !is_push || key != Key::Packing);
         let inherited = packing.map(|packing| (Key::Packing, packing as u32)).into_iter().chain(defaults);
         Some(Qualifiers { storage, flags: specifiers.flags, layout: self.make_layout(inherited, specifiers.layout) })
+    }
+
+    /// Vulkan lets a uniform block say that it is `readonly`.
+    fn uniform_block_flags(&self) -> Flags {
+        if self.has(Feature::Vulkan) { Flags::READONLY } else { Flags::empty() }
     }
 
     fn block_members(&mut self, block: &InterfaceBlock<'a>, outer: Qualifiers<'a>) -> (Vec<Name>, &'a [Field<'a>]) {
@@ -196,7 +209,12 @@ impl<'a> Analyzer<'a, '_> {
         }
         let anywhere = Flags::PRECISION | Flags::PRECISE;
         match block.storage {
-            Storage::Uniform => self.allow_flags(qualifiers.flags, anywhere, span, "a member of a uniform block"),
+            Storage::Uniform => self.allow_flags(
+                qualifiers.flags,
+                anywhere | self.uniform_block_flags(),
+                span,
+                "a member of a uniform block",
+            ),
             Storage::Buffer => {
                 self.allow_flags(qualifiers.flags, anywhere | Flags::MEMORY, span, "a member of a buffer")
             }

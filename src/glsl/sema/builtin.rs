@@ -77,7 +77,7 @@ impl<'a> Analyzer<'a, '_> {
         let declaration = self.builtin_declaration(name).filter(|declaration| !self.is_left_out(declaration))?;
         let ty = self.builtin_type(&declaration);
         let mut qualifiers = Qualifiers { storage: storage_of(declaration.role), ..Qualifiers::default() };
-        qualifiers.flags.set(Flags::PATCH, name.starts_with("gl_TessLevel"));
+        qualifiers.flags.set(Flags::PATCH, name.starts_with("gl_TessLevel") || name.starts_with("gl_BoundingBox"));
         Some(self.add_builtin(&declaration, ty, qualifiers, span))
     }
 

@@ -138,11 +138,10 @@ impl<'a> Analyzer<'a, '_> {
     /// A call through a subroutine uniform.
     fn dispatch(&mut self, callee: &ast::Expr<'a>, arguments: &[&ast::Expr<'a>], span: Span) -> &'a Expr<'a> {
         let selector = self.value(callee);
-        let is_its_type = |it: &&Signature<'a>| selector.ty == Type::Subroutine(&it.function.name);
-        let signature = match self.subroutine_types.iter().copied().find(is_its_type) {
-            Some(signature) => signature,
-            None if selector.ty.is_error() => return selector,
-            None => return self.fail(span, format!("a `{}` cannot be called", selector.ty)),
+        let signature = match selector.ty {
+            Type::Subroutine(name) => self.subroutine_types[name],
+            Type::Error => return selector,
+            _ => return self.fail(span, format!("a `{}` cannot be called", selector.ty)),
         };
         let Some(arguments) = self.arguments(arguments) else { return self.invalid(span) };
         if !self.fits(signature.parameters, arguments) {

@@ -19,7 +19,10 @@ impl<'a> Analyzer<'a, '_> {
     }
 
     /// An expression that may yet be read, written or only picked from.
-    pub(super) fn expr(&mut self, expr: &ast::Expr<'a>) -> &'a Expr<'a> {
+    pub(super) fn expr(&mut self, mut expr: &ast::Expr<'a>) -> &'a Expr<'a> {
+        while let ast::ExprKind::Parenthesized(inner) = expr.kind {
+            expr = inner;
+        }
         match expr.kind {
             ast::ExprKind::Name(symbol) => self.name(Name { symbol, span: expr.span }),
             ast::ExprKind::Number(symbol) => self.number(symbol, expr.span),
@@ -34,9 +37,9 @@ impl<'a> Analyzer<'a, '_> {
         use ast::ExprKind as Syntax;
         let span = expr.span;
         match expr.kind {
-            Syntax::Name(_) | Syntax::Number(_) => self.expr(expr),
+            Syntax::Name(_) | Syntax::Number(_) | Syntax::Parenthesized(_) => self.expr(expr),
             Syntax::Bool(value) => Expr::scalar(self.arena, span, Scalar::Bool, value.into()),
-            Syntax::Parenthesized(inner) => self.expr(inner),
+
             Syntax::Index(whole, Some(index)) => self.index(whole, index, span),
             Syntax::Field(whole, symbol) => self.field(whole, Name { symbol, span }),
             Syntax::Call(callee, arguments) => self.call(callee, arguments, span),

@@ -70,7 +70,7 @@ impl<'a> Analyzer<'a, '_> {
             None => _ = self.add_signature(name, signature, false),
             Some([]) => {
                 let signature = signature.function.add(self.arena, signature);
-                self.subroutine_types.push(signature);
+                self.subroutine_types.insert(signature.function.name, signature);
                 self.declare(name, Entity::Type(Type::Subroutine(&signature.function.name)));
             }
             Some(_) => _ = self.error(name.span, "a function with `subroutine(...)` needs a body"),
@@ -136,7 +136,11 @@ impl<'a> Analyzer<'a, '_> {
         if specifiers.flags.contains(Flags::CONST) {
             self.pedantic(specifiers.span, "the result of a function cannot be `const`");
         }
-        self.allow_only(&plain, Flags::PRECISION | Flags::PRECISE | Flags::CONST, "the result of a function");
+        self.allow_only(
+            &plain,
+            Flags::PRECISION | Flags::PRECISE | Flags::CONST | Flags::NONUNIFORM,
+            "the result of a function",
+        );
         self.check_layout(specifiers.layout, Site::Function, Storage::Global);
         let result = self.result_type(prototype.result);
         let flags = self.with_precision(specifiers.flags - Flags::CONST, result, prototype.result.span);
@@ -220,7 +224,7 @@ impl<'a> Analyzer<'a, '_> {
         self.arena.alloc_slice_fill_iter(names.iter().map(|name| {
             let text = self.text(name.symbol);
             let modes = |signature: &Signature<'a>| signature.parameters.iter().map(|it| (it.ty, it.mode));
-            match self.subroutine_types.iter().find(|ty| ty.function.name == text) {
+            match self.subroutine_types.get(text) {
                 Some(ty) if ty.result == signature.result && modes(ty).eq(modes(signature)) => {}
                 Some(&ty) => _ = self.error(name.span, format!("`{signature}` does not match `{ty}`")),
                 None => _ = self.error(name.span, format!("`{text}` is not a subroutine type")),

@@ -31,7 +31,7 @@ impl<'a> Analyzer<'a, '_> {
         span: Span,
     ) {
         if let Some(keyword @ (Word::Attribute | Word::Varying)) = specifiers.keyword {
-            if specifiers.flags.intersects(Flags::INTERPOLATION) {
+            if specifiers.flags.intersects(Flags::INTERPOLATION) && !self.has(Feature::GpuShader4) {
                 self.pedantic(span, format!("`{keyword}` takes no interpolation qualifier"));
             } else if specifiers.get(Key::Location).is_some() && !self.has(Feature::SeparateShaders) {
                 self.pedantic(span, format!("`{keyword}` takes no layout"));
@@ -101,6 +101,9 @@ impl<'a> Analyzer<'a, '_> {
                 self.pedantic(span, format!("in GLSL ES 3.00, {what} that is a `{ty}` must be `flat`"));
             }
         }
+        if layout.has(Key::XfbOffset) && ty.is_unsized() {
+            self.error(span, "an array with an `xfb_offset` needs a length");
+        }
         if let Some(component) = layout.get(Key::Component) {
             self.check_component(component, layout, ty, span);
         }
@@ -166,8 +169,8 @@ impl<'a> Analyzer<'a, '_> {
 
     /// Checks that OpenGL, which has so many `bindings` of this kind, has one for each element.
     pub(super) fn check_binding(&mut self, layout: Layout<'a>, ty: Type<'a>, bindings: u32, span: Span) {
-        let end = layout.get(Key::Binding).map(|first| first.saturating_add(ty.flat_length().unwrap_or(1)));
-        if end.is_some_and(|end| end > bindings) && self.context.options.target_env == Some(crate::TargetEnv::OpenGl) {
+        let end = layout.get(Key::Binding).unwrap_or(0).saturating_add(ty.flat_length().unwrap_or(1));
+        if end > bindings && self.context.options.target_env == Some(crate::TargetEnv::OpenGl) {
             self.error(span, format!("OpenGL has only {bindings} bindings of this kind"));
         }
     }
@@ -178,8 +181,8 @@ impl<'a> Analyzer<'a, '_> {
             Some(format) if format.scalar() != image.sampled => {
                 self.error(span, format!("the format `{}` does not suit `{image}`", format.name()));
             }
-            Some(format) if self.is_es() && !format.is_in_es() => {
-                self.pedantic(span, format!("GLSL ES does not have the format `{}`", format.name()));
+            Some(format) if !self.has(Feature::ImageFormats) && !format.is_in_es() => {
+                self.expect(Feature::ImageFormats, span, format_args!("the format `{}`", format.name()));
             }
             Some(format) if self.is_es() && access.is_empty() && !format.is_one_word() => {
                 self.pedantic(

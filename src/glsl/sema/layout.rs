@@ -200,7 +200,10 @@ impl<'a> Analyzer<'a, '_> {
 
     fn layout_item(&mut self, item: &ast::LayoutItem<'a>) -> Option<LayoutItem<'a>> {
         let (mut name, span) = (item.name.map_or("shared", |symbol| self.text(symbol)), item.span);
-        if !self.is_es() && name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            if self.is_es() {
+                self.pedantic(span, "in GLSL ES, the names in a layout are in lower case");
+            }
             name = self.arena.alloc_str(&name.to_ascii_lowercase());
         }
         let message = match (VALUED.iter().find(|row| row.0 == name), item.value) {

@@ -4,11 +4,13 @@ use super::Analyzer;
 use super::scope::Entity;
 use crate::builtin::{Builtin, variable};
 use crate::glsl::ast::Name;
-use crate::source::{Pending, Span, limits};
+use crate::source::{Pending, Span};
 use crate::tree::{Usage, Variable};
 
 /// Longer names are not compared, since that takes quadratic time.
 const LONGEST_SUGGESTION: usize = 64;
+
+const MOST_COMPARISONS: usize = 4096;
 
 /// What an unknown name was used as.
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -32,7 +34,8 @@ pub(super) fn suggest<'n>(error: &mut Pending, name: &str, candidates: impl Into
     let (folded, allowed) = (name.to_lowercase(), name.len() / 3);
     let is_comparable = |it: &&str| name.len() <= LONGEST_SUGGESTION && it.len().abs_diff(name.len()) <= allowed;
     let distance = |it: &'n str| (strsim::osa_distance(&folded, &it.to_lowercase()), it);
-    let closest = candidates.into_iter().filter(|&it| it != name).filter(is_comparable).map(distance).min();
+    let comparable = candidates.into_iter().filter(|&it| it != name).filter(is_comparable);
+    let closest = comparable.take(MOST_COMPARISONS).map(distance).min();
     if let Some((_, candidate)) = closest.filter(|&(distance, _)| distance <= allowed) {
         error.help(format!("did you mean `{candidate}`?"));
     }
@@ -44,7 +47,7 @@ impl<'a> Analyzer<'a, '_> {
     pub(super) fn report_unknown(&mut self, name: Name, wanted: Wanted) {
         let text = self.text(name.symbol);
         let mut candidates = Vec::new();
-        if self.context.diagnostics.error_count() < limits::ERRORS {
+        if !self.context.diagnostics.is_full() {
             let suits = |entity: &Entity<'_>| match entity {
                 Entity::Variable(variable) => wanted == Wanted::Variable && !variable.ty.is_error(),
                 Entity::Member(..) => wanted == Wanted::Variable,

@@ -28,6 +28,7 @@ mod variable;
 use std::fmt::Display;
 
 use bumpalo::Bump;
+use rustc_hash::FxHashMap;
 
 use super::ast;
 use super::extension::requirement;
@@ -36,7 +37,7 @@ use super::preprocess::Preprocessed;
 use crate::Stage;
 use crate::builtin::{Feature, Features};
 use crate::source::{Pending, Span, Version};
-use crate::tree::{Body, Context, Expr, ExprKind, Signature, Stmt, StmtKind, Type, Unit};
+use crate::tree::{Body, Context, Expr, ExprKind, Signature, Stmt, StmtKind, Storage, Type, Unit};
 
 /// The state of the analysis of one unit.
 struct Analyzer<'a, 'c> {
@@ -51,7 +52,12 @@ struct Analyzer<'a, 'c> {
     scopes: scope::Scopes<'a>,
     /// By symbol.
     callees: Vec<call::Callee<'a>>,
-    subroutine_types: Vec<&'a Signature<'a>>,
+    subroutine_types: FxHashMap<&'a str, &'a Signature<'a>>,
+    /// Where each interface declares each name of a block.
+    block_names: FxHashMap<(Storage, Symbol), Span>,
+    /// Where each `constant_id` is declared.
+    constant_ids: FxHashMap<u32, Span>,
+    member_tables: access::MemberTables<'a>,
     builtins: builtin::Builtins<'a>,
     defaults: settings::Defaults,
     precisions: precision::Precisions<'a>,
@@ -72,9 +78,10 @@ pub fn analyze<'a>(
     source: &Preprocessed<'a>,
     declarations: &[&ast::Stmt<'a>],
     stage: Stage,
+    features: Features,
 ) -> Unit<'a> {
     let (arena, names, dialect) = (context.arena, &source.names, &source.dialect);
-    let (version, features) = (dialect.version, dialect.features());
+    let version = dialect.version;
     let unit = Unit {
         stage,
         version,
@@ -98,7 +105,10 @@ pub fn analyze<'a>(
         unit,
         scopes: scope::Scopes::new(names.count()),
         callees: vec![call::Callee::default(); names.count()],
-        subroutine_types: Vec::new(),
+        subroutine_types: Default::default(),
+        block_names: Default::default(),
+        constant_ids: Default::default(),
+        member_tables: Default::default(),
         builtins: Default::default(),
         defaults: Default::default(),
         precisions: Default::default(),
@@ -112,6 +122,7 @@ pub fn analyze<'a>(
     let statements = analyzer.collect(|this| declarations.iter().for_each(|declaration| this.external(declaration)));
     analyzer.unit.initializers = analyzer.finish_body(&[], statements);
     analyzer.finish_settings();
+    analyzer.check_block_arrays();
     analyzer.apply_invariant_all(dialect.all_invariant);
     analyzer.unit
 }
@@ -124,6 +135,7 @@ impl<'a> Analyzer<'a, '_> {
 
     fn external(&mut self, statement: &ast::Stmt<'a>) {
         match statement.kind {
+            _ if self.context.diagnostics.is_full() => {}
             ast::StmtKind::Function(prototype, body) => self.define_function(prototype, body),
             ast::StmtKind::Declaration(declaration) => self.declaration(declaration, statement.span),
             ast::StmtKind::Expr(ty) if self.is_type(ty) => _ = self.resolve_type(ty),
@@ -214,10 +226,10 @@ impl<'a> Analyzer<'a, '_> {
         self.invalid(span)
     }
 
-    /// Runs `work` one level deeper, unless that is past the limit.
+    /// Runs `work` one level deeper, unless that is past the limit or there are errors enough.
     #[inline]
     fn nested<T>(&mut self, span: Span, what: &str, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if !self.context.allows_depth(self.depth + 1, span, what) {
+        if !self.context.allows_depth(self.depth + 1, span, what) || self.context.diagnostics.is_full() {
             return None;
         }
         self.depth += 1;

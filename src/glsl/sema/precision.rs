@@ -83,16 +83,17 @@ impl<'a> Analyzer<'a, '_> {
     }
 
     fn initial_precision(&self, ty: Type<'a>) -> Option<Flags> {
-        use OpaqueKind::{AtomicCounter, Combined};
+        use OpaqueKind::{AtomicCounter, Combined, Sampler, Texture};
         match ty {
             Type::Opaque(Opaque { kind: AtomicCounter, .. }) => Some(Flags::HIGHP),
             Type::Opaque(Opaque {
-                kind: Combined,
+                kind: Combined | Texture,
                 dim: Dim::D2 | Dim::Cube,
                 sampled: Scalar::F32,
                 arrayed: false,
                 shadow: false,
             }) => Some(Flags::LOWP),
+            Type::Opaque(Opaque { kind: Sampler, .. }) => Some(Flags::LOWP),
             Type::Opaque(_) => None,
             _ if self.stage != Stage::Fragment => Some(Flags::HIGHP),
             _ => (ty == Type::INT).then_some(Flags::MEDIUMP),

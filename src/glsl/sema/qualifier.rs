@@ -121,6 +121,9 @@ impl<'a> Analyzer<'a, '_> {
         let groups = [Flags::INTERPOLATION, Flags::AUXILIARY, Flags::PRECISION];
         let rivals =
             all.flags & groups.into_iter().find(|group| group.intersects(flag)).unwrap_or(flag - Flags::MEMORY);
+        if (all.keyword, word) == (Some(Word::Varying), Word::Out) && self.has(Feature::GpuShader4) {
+            all.keyword = None;
+        }
         let rival = if flag.is_empty() {
             all.keyword.replace(word).map(|old| old.to_string())
         } else {

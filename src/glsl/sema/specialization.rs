@@ -4,7 +4,7 @@ use super::Analyzer;
 use crate::builtin::{Scalar, UnaryOp};
 use crate::glsl::literal;
 use crate::source::Span;
-use crate::tree::{Expr, ExprKind, Flags, Key, Type, Variable};
+use crate::tree::{Expr, ExprKind, Flags, Type, Variable};
 
 impl<'a> Analyzer<'a, '_> {
     /// Gives the constant `variable`, whose layout has `id`, the value that the options ask for.
@@ -12,9 +12,9 @@ impl<'a> Analyzer<'a, '_> {
         let span = variable.span;
         if !variable.flags().contains(Flags::CONST) || (variable.ty.as_scalar().is_none() && !variable.ty.is_error()) {
             self.error(span, "only a `const` scalar can have a `constant_id`");
-        } else if let Some(old) = self.unit.globals.iter().find(|old| old.layout().get(Key::ConstantId) == Some(id)) {
+        } else if let Some(old) = self.constant_ids.insert(id, span) {
             let message = format!("`constant_id` {id} is taken");
-            self.context.diagnostics.error(span, message).note(old.span, "by this constant");
+            self.context.diagnostics.error(span, message).note(old, "by this constant");
         } else if let Some(value) = self.specialized(id, variable.ty, span).or(variable.value.get()) {
             variable.value.set(Some(self.arena.alloc(Expr { is_specialized: true, ..*value })));
             self.unit.globals.push(variable);

@@ -147,8 +147,8 @@ impl<'a> Analyzer<'a, '_> {
             Storage::Uniform if is_constant => variable.value.set(Some(value)),
             Storage::Uniform => _ = self.error(span, "the initializer of a uniform must be a constant expression"),
             Storage::Global | Storage::Local => {
-                if !is_constant && self.is_es() {
-                    self.pedantic(span, "in GLSL ES, the initializer of a global must be a constant expression");
+                if !is_constant {
+                    self.expect(Feature::GlobalInitializers, span, "a global whose initializer is not a constant");
                 }
                 self.emit_assignment(variable, value);
             }
@@ -195,7 +195,7 @@ impl<'a> Analyzer<'a, '_> {
         span: Span,
     ) {
         let mut anywhere = Flags::PRECISION | Flags::PRECISE | Flags::NONUNIFORM;
-        anywhere.set(Flags::RESTRICT, matches!(ty.innermost(), Type::Reference(_)));
+        anywhere.set(Flags::MEMORY, matches!(ty.innermost(), Type::Reference(_)));
         let (storage, flags) = (qualifiers.storage, qualifiers.flags);
         if ty.contains(Contents::OPAQUE) && storage != Storage::Uniform {
             self.error(span, format!("a `{ty}` must be a uniform or a parameter"));
