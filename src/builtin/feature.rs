@@ -225,6 +225,11 @@ impl Features {
         self.0 >> feature as u32 & 1 != 0
     }
 
+    /// How many features the set has.
+    pub const fn count(self) -> u32 {
+        self.0.count_ones()
+    }
+
     /// A feature of `needed` that this set lacks.
     pub fn first_missing(self, needed: Self) -> Option<Feature> {
         Feature::ALL.get((needed.0 & !self.0).trailing_zeros() as usize).copied()

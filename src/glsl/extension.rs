@@ -234,11 +234,26 @@ pub fn requirement(feature: Feature, version: Version) -> String {
     let later = feature.first_version(version).filter(|first| first.number > version.number);
     // An extension that brings a whole version's features is no advice.
     let is_for = |it: &&Extension| it.features.has(feature) && (feature == GpuShader4 || !it.features.has(GpuShader4));
-    let extension = Extension::all(version).find(is_for);
+    let extension = Extension::all(version).filter(is_for).min_by_key(|it| it.features.count());
     match (later, extension) {
         (Some(later), Some(extension)) => format!("needs {later} or `#extension {} : enable`", extension.name),
         (Some(later), None) => format!("needs {later}, and this shader is {version}"),
         (None, Some(extension)) => format!("needs `#extension {} : enable`", extension.name),
         (None, None) => format!("is not in {version}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_just_the_extensions_that_there_are() {
+        let (_, section) = include_str!("../../docs/language.md").split_once("## Extensions").unwrap();
+        let rows = section.lines().take_while(|line| !line.starts_with("##")).filter(|line| line.starts_with('|'));
+        let names = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).map(|name| format!("GL_{name}"));
+        assert_eq!(names.collect::<BTreeSet<_>>(), EXTENSIONS.iter().map(|it| it.name.into()).collect());
     }
 }

@@ -133,6 +133,7 @@ pub fn describe_stray(text: &str) -> String {
         '\u{feff}' => "byte-order mark",
         '\u{2018}' | '\u{2019}' | '\u{201c}' | '\u{201d}' => "curly quote",
         '\u{2010}'..='\u{2015}' | '\u{2212}' => "Unicode dash",
+        '\0' => return "zero byte, as in UTF-16 with no byte-order mark".into(),
         '\u{fffd}' => return "byte that is not UTF-8".into(),
         _ if character.is_ascii_graphic() => return format!("character `{character}`"),
         _ if character.is_control() => "control character",

@@ -9,7 +9,7 @@ use super::lexer::{Kind, Token, describe_stray};
 use super::preprocess::Preprocessed;
 use super::terminal::{Keyword, Terminal};
 use crate::builtin::{BasicType, Features};
-use crate::source::Span;
+use crate::source::{Pending, Span};
 use crate::tree::Context;
 
 lalrpop_mod!(
@@ -148,9 +148,14 @@ impl<'a> Reader<'_, 'a> {
     fn report_all(&mut self, first: Mismatch, mut lexemes: Vec<Lexeme>) {
         use Terminal::{Else, LeftBrace, LeftParen, Name, RightParen, Semicolon, Type};
         let tokens = &self.unit.tokens;
-        self.report(&first);
+        let error = self.report(&first);
         // With a brace missing, all that follows would be noise.
-        if open_braces(tokens) != 0 {
+        if let unmatched @ (..0 | 1..) = open_braces(tokens) {
+            error.help(if unmatched > 0 {
+                "the shader has more `{` than `}`"
+            } else {
+                "the shader has more `}` than `{`"
+            });
             return;
         }
         // The `if` of an `else` may be passed over.
@@ -175,7 +180,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn report(&mut self, &Mismatch { index, ref expected }: &Mismatch) {
+    fn report(&mut self, &Mismatch { index, ref expected }: &Mismatch) -> &mut Pending {
         let tokens = &self.unit.tokens;
         let (mut span, found) = match tokens.get(index) {
             Some(&token) => (token.span, format!("`{}`", self.text(token))),
@@ -199,6 +204,7 @@ impl<'a> Reader<'_, 'a> {
         if let Some(hint) = hint {
             error.help(format!("as a keyword, {hint}"));
         }
+        error
     }
 }
 

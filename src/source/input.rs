@@ -1,8 +1,11 @@
 //! Source text as the caller hands it over, and how `#include` finds more.
 
 use std::borrow::Cow;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+
+use super::limits;
 
 /// A named piece of GLSL, as it was saved.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -79,6 +82,9 @@ impl Includer for FileIncluder {
         let canonical = path.canonicalize()?;
         let here = std::env::current_dir()?;
         let name = canonical.strip_prefix(here).unwrap_or(&canonical).to_string_lossy();
-        Ok(Source::new(name, std::fs::read(&path)?))
+        // One byte past the limit is enough to be refused.
+        let mut bytes = Vec::with_capacity(16 << 10);
+        File::open(&path)?.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(Source::new(name, bytes))
     }
 }

@@ -4,6 +4,8 @@
 pub const SOURCE_BYTES: usize = 16 << 20;
 /// Depth of `#include`.
 pub const INCLUDE_DEPTH: usize = 64;
+/// Uses of `#include` in one compilation unit.
+pub const INCLUDES: usize = 1 << 14;
 /// Tokens that macro expansion may produce in one compilation unit.
 pub const EXPANDED_TOKENS: usize = 4 << 20;
 /// Depth of nested expressions, statements, types and macro arguments, and of calls once inlined.

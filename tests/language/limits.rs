@@ -1,6 +1,6 @@
 //! Input within a limit is taken, and input past it is refused by name.
 
-use glisa::limits::{ERRORS, INCLUDE_DEPTH, MEMBERS, NESTING, OVERLOADS, SOURCE_BYTES, WARNINGS};
+use glisa::limits::{ERRORS, INCLUDE_DEPTH, INCLUDES, MEMBERS, NESTING, OVERLOADS, SOURCE_BYTES, WARNINGS};
 use glisa::{Options, Stage};
 
 use crate::{check, with_headers};
@@ -60,6 +60,9 @@ fn sizes() {
 fn includes() {
     let cycle = with_headers([("a", "#include \"b\""), ("b", "#include \"a\"")]);
     assert_eq!(error("#include \"a\"", &cycle).unwrap(), "`a` includes itself; it needs `#pragma once` or a guard");
+
+    let message = error(&"#include <a>\n".repeat(INCLUDES + 1), &with_headers([("a", "")])).unwrap();
+    assert_eq!(message, format!("there are more includes than the limit of {INCLUDES}"));
 
     let name = |level: usize| &*format!("h{level}").leak();
     let chain = with_headers((0..=INCLUDE_DEPTH).map(|level| (name(level + 1), format!("#include \"h{level}\""))));

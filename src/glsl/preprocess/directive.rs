@@ -299,6 +299,10 @@ impl Preprocessor<'_, '_> {
             }
             _ => return self.error(span, "expected `#include \"FILE\"` or `#include <FILE>`"),
         };
+        self.includes += 1;
+        if self.includes > limits::INCLUDES {
+            return self.stop(span, format!("there are more includes than the limit of {}", limits::INCLUDES));
+        }
         let source = match self.includer.include(&name, kind, self.context.sources.file_name(self.file.id)) {
             Ok(source) if self.once.contains(&source.name) => return,
             Ok(source) => source,

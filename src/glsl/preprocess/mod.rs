@@ -114,6 +114,7 @@ struct Preprocessor<'a, 'c> {
     /// Tokens to read before any more of the file, the next one last.
     pending: Vec<Token>,
     expanded_tokens: usize,
+    includes: usize,
     nesting: usize,
     /// Set once a limit is passed. All further reading finds the end.
     stopped: bool,
@@ -157,6 +158,7 @@ pub fn preprocess<'a>(
         meanings: Vec::with_capacity(Names::expected(size)),
         pending: Vec::new(),
         expanded_tokens: 0,
+        includes: 0,
         nesting: 0,
         stopped: false,
         dialect: Dialect {

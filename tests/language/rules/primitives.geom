@@ -9,5 +9,5 @@ in vec4 single; // error: must be an array
 void main() {
     gl_Position = gl_in[2].gl_Position + sized[sized.length() - 1];
     gl_in[3]; // error: out of range
-    EmitStreamVertex(4); // error: a stream must be from 0 to 3
+    EmitStreamVertex(gl_PrimitiveIDIn); // error: must be a constant
 }
