@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::products::as_product;
 use super::{Lowerer, UNDEFINED, Values, narrow};
 use crate::builtin::{self, BinaryOp, Bits, Component, Emitter, Operand, Scalar};
 use crate::ssa::{Value, Words};
@@ -91,6 +92,7 @@ impl<'a> Lowerer<'a, '_> {
                 let value = self.value(only);
                 op.apply(&mut self.builder, operand(only.ty, &value))
             }
+            ExprKind::Binary(..) if let Some(operands) = as_product(expr) => self.product(operands),
             ExprKind::Binary(op, a, b) => {
                 let (left, right) = (self.value(a), self.value(b));
                 match op {

@@ -16,6 +16,7 @@ mod memory;
 mod outputs;
 mod place;
 mod ports;
+mod products;
 mod properties;
 mod statement;
 mod subgroup;
@@ -76,6 +77,7 @@ pub fn lower<'a>(context: &mut Context<'a>, program: Program<'a>, options: &Opti
                 flow: flow::Flow::default(),
                 frame: call::Frame::default(),
                 private_arrays: FxHashMap::default(),
+                factored: FxHashMap::default(),
                 interpolation_point: None,
                 gradients: gradients::Gradients::default(),
                 copies: 1,
@@ -127,6 +129,8 @@ struct Lowerer<'a, 'l> {
     flow: flow::Flow,
     frame: call::Frame<'a>,
     private_arrays: FxHashMap<VariableId, Memory>,
+    /// The matrices that have no place, and stand for the factors of their values.
+    factored: FxHashMap<VariableId, products::Factors>,
     /// Set while the argument of an `interpolateAt` function is read.
     interpolation_point: Option<inputs::Point>,
     gradients: gradients::Gradients,

@@ -7,20 +7,21 @@ use crate::tree::{Case, Expr, Jump, Stmt, StmtKind};
 
 impl<'a> Lowerer<'a, '_> {
     pub(super) fn statements(&mut self, statements: &'a [Stmt<'a>]) {
-        for statement in statements {
+        for (index, statement) in statements.iter().enumerate() {
             if !self.is_reachable() {
                 break;
             }
             self.builder.span = statement.span;
             self.leave_out_waiting_lanes();
-            self.statement(statement);
+            self.statement(statement, &statements[index + 1..]);
         }
     }
 
-    fn statement(&mut self, statement: &'a Stmt<'a>) {
+    fn statement(&mut self, statement: &'a Stmt<'a>, rest: &[Stmt<'a>]) {
         self.work += 1;
         self.builder.exact = self.options.front.exact || self.is_exact(statement);
         match statement.kind {
+            StmtKind::Declare(variable, Some(value)) if self.declare_as_factors(variable, value, rest) => {}
             StmtKind::Declare(variable, value) => {
                 let value = value.map(|value| self.value(value));
                 self.declare(variable, value.as_deref());

@@ -148,7 +148,9 @@ impl Selector<'_, '_> {
     pub(super) fn interpolate(&mut self, value: Value, varying: Varying, weights: &[Value]) -> Operand {
         let mut sum = self.plane(varying, 3);
         for (dword, &weight) in (0..).zip(weights) {
-            let sources = [sum, self.float(weight), self.plane(varying, dword)];
+            // A `pervertexEXT` input has constant weights.
+            let weight = self.float(weight);
+            let sources = [sum, self.in_register(weight), self.plane(varying, dword)];
             sum = self.alu(Opcode::Mad, Lanes::ACTIVE, Type::F, &sources);
         }
         self.produced(value, sum)
