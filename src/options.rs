@@ -122,6 +122,10 @@ impl Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Optimization {
+    /// Multiplying a chain of matrices from the end that has a vector.
+    MatrixChains,
+    /// Running a short varying branch or loop for all pixels, so that a gradient in it is well defined.
+    GradientFlattening,
     /// Algebraic rewrite rules.
     Rules,
     /// What rules may know of a float's sign, size and wholeness.

@@ -160,9 +160,13 @@ pub(super) fn check_offsets(diagnostics: &mut Diagnostics, block: &StructType<'_
             diagnostics.error(field.span, message);
         }
     }
-    if api == TargetEnv::Vulkan {
-        members.sort_by_key(|(_, (offset, _))| offset);
+    if let Some([_, (field, _)]) = members.array_windows().find(|[(_, first), (_, second)]| second.0 < first.0)
+        && api == TargetEnv::OpenGl
+    {
+        diagnostics
+            .pedantic(field.span, format!("in OpenGL, `{}` cannot lie before the member that it follows", field.name));
     }
+    members.sort_by_key(|(_, (offset, _))| offset);
     for (&(before, &(start, laid)), &(field, &(offset, _))) in members.iter().zip(members.iter().skip(1)) {
         let end = start.saturating_add(laid.size);
         if field.qualifiers.layout.get(Key::Offset).unwrap_or(offset) < end {

@@ -42,9 +42,12 @@ pub fn vertex_type<'a>(variable: &Variable<'a>, stage: Stage) -> Type<'a> {
 
 /// The first location, if the source gives it.
 pub(super) fn declared_location(variable: &Variable<'_>) -> Option<u32> {
-    let of_members =
-        || variable.ty.block()?.fields.iter().filter_map(|it| it.qualifiers.layout.get(Key::Location)).min();
-    of_members().or(variable.layout().get(Key::Location))
+    let (own, members) =
+        (variable.layout().get(Key::Location), variable.ty.block().map_or(&[][..], |block| block.fields));
+    let locations = members.iter().map(|member| member.qualifiers.layout.get(Key::Location));
+    // A block's own location counts only for the members before the first that has one.
+    let first = locations.clone().next().flatten().or(own);
+    locations.flatten().chain(first).min()
 }
 
 /// How many locations a type takes.
@@ -68,7 +71,8 @@ pub(super) fn visit_wires(variable: &Variable<'_>, stage: Stage, first: u32, vis
     };
     let mut start = first;
     for _ in 0..ty.flat_length().unwrap_or(1) {
-        let (mut next, mut end) = (start, start);
+        let own = qualifiers.layout.get(Key::Location).unwrap_or(declared);
+        let (mut next, mut end) = (start + own.saturating_sub(declared).min(MAX_LOCATIONS), start);
         for field in block.fields {
             let layout = field.qualifiers.layout;
             next = layout.get(Key::Location).map_or(next, |location| (start + location - declared).min(MAX_LOCATIONS));

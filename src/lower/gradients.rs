@@ -5,11 +5,11 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashSet;
 
 use super::Lowerer;
-use crate::Stage;
 use crate::source::Span;
 use crate::ssa::{Rank, Value};
 use crate::tree::discontinuity::Discontinuities;
 use crate::tree::{Effects, Expr, Stmt, StmtKind};
+use crate::{Optimization, Stage};
 
 /// The most statements in the arms of a branch that is looked into.
 const MOST_STATEMENTS: usize = 12;
@@ -52,7 +52,7 @@ impl<'a> Lowerer<'a, '_> {
         arms: impl Iterator<Item = &'a Stmt<'a>> + Clone,
     ) -> bool {
         let may_vary = self.builder.function()[holds].rank == Rank::Varying;
-        if !(self.unit.stage == Stage::Fragment && self.options.front.optimize && may_vary) {
+        if !(self.unit.stage == Stage::Fragment && self.options.enables(Optimization::GradientFlattening) && may_vary) {
             return false;
         }
         arms.clone().try_fold(MOST_STATEMENTS, count_plain).is_some() && {

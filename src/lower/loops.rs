@@ -3,6 +3,7 @@
 use super::cells::{Cell, Cells};
 use super::flow::Target;
 use super::{Lowerer, combine_words};
+use crate::Optimization;
 use crate::builtin::{Bits, Component, Scalar};
 use crate::ssa::Value;
 use crate::tree::loops::LoopFacts;
@@ -34,7 +35,9 @@ impl<'a> Lowerer<'a, '_> {
             entry: &|variable, component| self.constant_in(variable, component),
             copies: self.copies,
             is_discontinuous: &|| {
-                self.has_only_cells(&facts.effects) && self.discontinuities().cause(the_loop).is_some()
+                self.options.enables(Optimization::GradientFlattening)
+                    && self.has_only_cells(&facts.effects)
+                    && self.discontinuities().cause(the_loop).is_some()
             },
         };
         match the_loop.unrolling(facts, &site) {

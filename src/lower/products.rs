@@ -6,6 +6,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Lowerer, Values};
+use crate::Optimization;
 use crate::builtin::{BinaryOp, Operand, Shape};
 use crate::tree::{Expr, ExprKind, Stmt, StmtKind, Variable};
 
@@ -42,7 +43,9 @@ impl<'a> Lowerer<'a, '_> {
     fn factors(&mut self, expr: &'a Expr<'a>) -> Factors {
         match (expr.kind, as_product(expr)) {
             (ExprKind::Variable(variable), _) if let Some(factors) = self.factored.get(&variable.id) => factors.clone(),
-            (_, Some([left, right])) if is_matrix(expr) && self.options.front.optimize && !self.builder.exact => {
+            (_, Some([left, right]))
+                if is_matrix(expr) && self.options.enables(Optimization::MatrixChains) && !self.builder.exact =>
+            {
                 let mut factors = self.factors(left);
                 factors.extend(self.factors(right));
                 factors
@@ -73,7 +76,7 @@ impl<'a> Lowerer<'a, '_> {
         }
         self.factored.remove(&variable.id);
         let mut uses = Uses { variable, with_vectors: 0, with_matrices: 0, budget: SEARCHED_NODES };
-        let is_only_a_factor = self.options.front.optimize
+        let is_only_a_factor = self.options.enables(Optimization::MatrixChains)
             && !self.builder.exact
             && scope.iter().all(|statement| uses.statement(statement, false))
             && matches!((uses.with_vectors, uses.with_matrices), (..VECTORS_THAT_SHARE, 0) | (0, 1));
