@@ -32,7 +32,7 @@ features! {
     Glsl120OrEs 120 100;
     Glsl130 130 300;
     Glsl130OrEs 130 100;
-    Desktop130 130 -;
+
     Glsl140 140 300;
     Glsl150 150 300;
 
@@ -141,6 +141,7 @@ features! {
     SubgroupBasic - -;
     SubgroupClustered - -;
     SubgroupQuad - -;
+    SubgroupRotate - -;
     SubgroupShuffle - -;
     SubgroupShuffleRelative - -;
     SubgroupVote - -;

@@ -204,6 +204,8 @@ pub enum Exchange {
     ShuffleXor,
     ShuffleUp,
     ShuffleDown,
+    /// Within the subgroup, or within the cluster if a size is given.
+    Rotate,
     QuadBroadcast,
     /// With the bits of the lane's number that flip.
     QuadSwap(u8),

@@ -423,6 +423,8 @@ functions! {
     subgroupShuffleXor { Subgroup(Ex::ShuffleXor) => T(T, U32) EVERY [SubgroupShuffle]; }
     subgroupShuffleUp { Subgroup(Ex::ShuffleUp) => T(T, U32) EVERY [SubgroupShuffleRelative]; }
     subgroupShuffleDown { Subgroup(Ex::ShuffleDown) => T(T, U32) EVERY [SubgroupShuffleRelative]; }
+    subgroupRotate { Subgroup(Ex::Rotate) => T(T, U32) EVERY [SubgroupRotate]; }
+    subgroupClusteredRotate { Subgroup(Ex::Rotate) => T(T, U32, U32: Constant) EVERY [SubgroupRotate]; }
     subgroupQuadBroadcast { Subgroup(Ex::QuadBroadcast) => T(T, U32) EVERY [SubgroupQuad]; }
     subgroupQuadSwapHorizontal { Subgroup(Ex::QuadSwap(1)) => T(T) EVERY [SubgroupQuad]; }
     subgroupQuadSwapVertical { Subgroup(Ex::QuadSwap(2)) => T(T) EVERY [SubgroupQuad]; }

@@ -336,7 +336,7 @@ pub fn constant(name: &str) -> Option<(&'static [u32], Feature)> {
         "MaxVaryingVectors" => (&[MAX_VARYING_VECTORS], VectorLimits),
         "MaxVertexOutputVectors" | "MaxFragmentInputVectors" => (&[MAX_VARYING_VECTORS], Es300),
         "MaxVaryingFloats" => (&[4 * MAX_VARYING_VECTORS], Desktop),
-        "MaxVaryingComponents" => (&[4 * MAX_VARYING_VECTORS], Desktop130),
+        "MaxVaryingComponents" => (&[4 * MAX_VARYING_VECTORS], Glsl130),
         "MaxLights" | "MaxClipPlanes" | "MaxTextureUnits" | "MaxTextureCoords" => (&[8], Compatibility),
         "MinProgramTexelOffset" => (&[-8_i32 as u32], Glsl130),
         "MaxProgramTexelOffset" => (&[7], Glsl130),

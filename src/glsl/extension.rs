@@ -147,6 +147,7 @@ extensions! {
     KHR_shader_subgroup_basic Both [SubgroupBasic]
     KHR_shader_subgroup_clustered Both [SubgroupBasic SubgroupClustered]
     KHR_shader_subgroup_quad Both [SubgroupBasic SubgroupQuad]
+    KHR_shader_subgroup_rotate Both [SubgroupBasic SubgroupRotate]
     KHR_shader_subgroup_shuffle Both [SubgroupBasic SubgroupShuffle]
     KHR_shader_subgroup_shuffle_relative Both [SubgroupBasic SubgroupShuffleRelative]
     KHR_shader_subgroup_vote Both [SubgroupBasic SubgroupVote]
@@ -194,6 +195,12 @@ impl Extension {
             Scope::EsFrom(first) => version.is_es() && version.number >= first,
             Scope::Both | Scope::Vk => true,
         })
+    }
+
+    /// Whether `name` is an extension of the other of GLSL and GLSL ES that brings nothing new to `version`.
+    pub fn is_redundant(name: &str, version: Version) -> bool {
+        let is_core = |it: &Self| it.features.count() > 0 && Features::of(version).first_missing(it.features).is_none();
+        EXTENSIONS.iter().any(|it| it.name == name && is_core(it))
     }
 
     /// Whether only Vulkan has the extension.

@@ -35,6 +35,14 @@ impl<'a> Lowerer<'a, '_> {
             Exchange::ShuffleXor => Some(self.apply(Op::Xor, operands)),
             Exchange::ShuffleUp => Some(self.compute_word(U32, operands, |[lane, step]| lane - step)),
             Exchange::ShuffleDown => Some(self.apply(Op::IAdd, operands)),
+            Exchange::Rotate => {
+                let size = match arguments.get(2) {
+                    Some(cluster) => self.word(cluster),
+                    None => self.system(System::SubgroupSize),
+                };
+                let rotate = [lane, operands[1], size];
+                Some(self.compute_word(U32, rotate, |[lane, step, size]| lane & -size | (lane + step) & (size - 1)))
+            }
             Exchange::QuadBroadcast => Some(self.compute_word(U32, operands, |[lane, corner]| lane & !3 | corner)),
             Exchange::QuadSwap(bits) => Some(self.apply_to_bits(Op::Xor, lane, bits.into())),
             _ => return narrow([self.vote(exchange, scalar, &value, operands[1])]),

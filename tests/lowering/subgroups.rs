@@ -79,6 +79,8 @@ const CASES: &[Case] = &[
     ("subgroupShuffleXor(v, 5)", |it| it.at(it.own ^ 5)),
     ("subgroupShuffleUp(v, 3)", |it| it.at(it.own.checked_sub(3)?)),
     ("subgroupShuffleDown(v, 2)", |it| it.at(it.own + 2)),
+    ("subgroupRotate(v, 3)", |it| it.at((it.own + 3) % it.values.len())),
+    ("subgroupClusteredRotate(v, 3, 4)", |it| it.at(it.own / 4 * 4 + (it.own + 3) % 4)),
     ("subgroupQuadBroadcast(v, 3)", |it| it.at(it.own | 3)),
     ("subgroupQuadSwapHorizontal(v)", |it| it.at(it.own ^ 1)),
     ("subgroupQuadSwapVertical(v)", |it| it.at(it.own ^ 2)),
@@ -112,7 +114,7 @@ fn test_text(width: usize, is_active: impl Fn(i64) -> bool) -> String {
     let value = |index: usize| (index * 37 % 101) as i64 - 50;
     let values: Vec<_> = (0..INVOCATIONS).map(|index| Some(value(index)).filter(|&value| is_active(value))).collect();
     let mut text = String::from("[compute shader]\n#version 450\n");
-    for feature in ["vote", "ballot", "shuffle", "shuffle_relative", "quad", "arithmetic", "clustered"] {
+    for feature in ["vote", "ballot", "shuffle", "shuffle_relative", "rotate", "quad", "arithmetic", "clustered"] {
         _ = writeln!(text, "#extension GL_KHR_shader_subgroup_{feature} : require");
     }
     for ty in ["int8", "int16", "int64", "float16"] {

@@ -217,6 +217,9 @@ impl Preprocessor<'_, '_> {
             (_, "disable", _) => enabled.retain(|it| follows_code || (text != "all" && it.name != text)),
             (_, _, Some(extension)) if enabled.iter().any(|it| std::ptr::eq(*it, extension)) => {}
             (_, _, Some(extension)) => enabled.push(extension),
+            (_, "require", None) if Extension::is_redundant(text, version) => {
+                self.context.diagnostics.pedantic(name.span, refusal(text, version));
+            }
             (_, "require", None) => self.stop(name.span, refusal(text, version)),
             (_, _, None) => {
                 self.context.diagnostics.warning(name.span, refusal(text, version));

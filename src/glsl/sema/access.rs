@@ -218,11 +218,11 @@ impl<'a> Analyzer<'a, '_> {
         }
     }
 
-    /// As [`Self::read`], for the target of a compound assignment, which other compilers let be `writeonly`.
-    pub(super) fn update(&mut self, place: &'a Expr<'a>) {
+    /// As [`Self::read`], for an argument or the target of a compound assignment, which other compilers let be `writeonly`.
+    pub(super) fn read_leniently(&mut self, place: &'a Expr<'a>) {
         if storage_of(place) == Some(Storage::Buffer) && flags_of(place).contains(Flags::WRITEONLY) {
             place.root().inspect(|root| root.note(Usage::READ));
-            self.pedantic(place.span, format!("`{}` is `writeonly`, but this reads it too", name_of(place)));
+            self.pedantic(place.span, format!("`{}` is `writeonly`, but this reads it", name_of(place)));
         } else {
             self.read(place);
         }

@@ -160,7 +160,7 @@ impl<'a> Analyzer<'a, '_> {
                 if parameter.is_written() {
                     argument.root().inspect(|root| root.note(Usage::WRITTEN));
                 }
-                self.read(argument);
+                self.read_leniently(argument);
                 *argument = self.coerce(argument, parameter.ty);
             }
             if parameter.is_written() {

@@ -49,7 +49,8 @@ impl<'a> Analyzer<'a, '_> {
                     );
                 }
             }
-            (Intrinsic::Subgroup(Exchange::Combine(..)), [_, size]) => {
+            (Intrinsic::Subgroup(Exchange::Combine(..)), [_, size])
+            | (Intrinsic::Subgroup(Exchange::Rotate), [_, _, size]) => {
                 if size.integer().is_some_and(|size| size.count_ones() != 1) && !size.is_specialized {
                     self.error(size.span, "the size of a cluster must be a power of two");
                 }

@@ -187,7 +187,7 @@ impl<'a> Analyzer<'a, '_> {
     ) -> &'a Expr<'a> {
         let (target, value) = (self.expr(target), self.value(value));
         if op.is_some() {
-            self.update(target);
+            self.read_leniently(target);
         }
         self.write(target);
         let (op, value) = match (op, target.ty) {

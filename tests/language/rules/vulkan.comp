@@ -20,5 +20,5 @@ void main() {
     results[0] = textureLod(sampler2D(image, nearest), vec2(0), 0).x;
     sampler3D(image, nearest); // error: is made from a `texture3D`
     results[1] = results[0]; // error: cannot be read
-    results[1] *= 2.0; // pedantic: but this reads it too
+    results[1] *= 2.0; // pedantic: but this reads it
 }
