@@ -65,13 +65,13 @@ impl Builder<'_> {
     /// The kernel, if it fits in the registers.
     pub fn without_spills(&mut self, selection: &Selection, payload: &Payload, simd: Simd) -> Option<Built> {
         let registers = self.options.target.hardware().grf_count;
-        // Coalescing may save a little.
-        if selection.peak.registers() > registers + registers / 4 {
+        let is_tight = selection.peak.registers() > registers;
+        // Only coalescing could still make it fit.
+        if is_tight && !selection.code.insts.iter().any(|inst| inst.op.is_marker() && !inst.defs().is_empty()) {
             return None;
         }
         for budget in SCHEDULING_BUDGETS {
             let code = self.prepare(selection, simd, budget);
-            let is_tight = selection.peak.registers() > registers;
             if is_tight && peak(&pressure(&code, &intervals(&code), simd)).registers() > registers {
                 return None;
             }

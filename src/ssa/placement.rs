@@ -1,6 +1,7 @@
 //! Gives each floating instruction a block.
 //!
-//! It goes as late as its uses allow, so that an arm alone pays for what only it needs. Then it leaves the loops
+//! It goes as late as its uses allow, so that an arm alone pays for what only it needs. But one that makes one value
+//! of several does not just pass over control flow, across which they would all be held. Then it leaves the loops
 //! whose trips cannot change it. A value that leaves a loop holds a register throughout, so only uniform values,
 //! which are small, leave long loops that they were written in.
 
@@ -72,7 +73,13 @@ fn place(function: &Function, structure: &Structure, usage: &Usage) -> Table<Blo
     for value in live().rev() {
         let kind = function.kind(value);
         block[value] = match kind.floats() {
-            true => lift(function, structure, value, block[value], earliest[value]),
+            true => {
+                let written = structure.block_of[value];
+                let stays = (earliest[value]..block[value]).contains(&written)
+                    && structure.region(written).end == structure.region(block[value]).end
+                    && combines(function, value);
+                lift(function, structure, value, if stays { written } else { block[value] }, earliest[value])
+            }
             false => structure.block_of[value],
         };
         if !matches!(kind, Kind::Phi) {
@@ -81,6 +88,12 @@ fn place(function: &Function, structure: &Structure, usage: &Usage) -> Table<Blo
         }
     }
     block
+}
+
+/// Whether it is arithmetic that makes one word of several that vary.
+fn combines(function: &Function, value: Value) -> bool {
+    let varying = function.operands(value).iter().filter(|&&operand| function[operand].rank == Rank::Varying);
+    matches!(function.kind(value), Kind::Alu(_)) && !function[value].is_bool && varying.count() > 1
 }
 
 /// Moves `value` from `block` to before each loop that it should not be in.
