@@ -1,7 +1,7 @@
 //! The Intel back end: from optimized SSA to machine code.
 //!
 //! [`select`] makes [machine IR](mir) once for a stage, as far as its widths allow, and [`kernel`] takes that
-//! through scheduling, allocation and emission for each width. This file chooses the widths.
+//! through scheduling, allocation and emission for each width. This file finds the widest kernels that fit.
 
 mod allocate;
 mod check;
@@ -21,6 +21,7 @@ mod scalars;
 mod schedule;
 mod select;
 mod spill;
+mod widths;
 
 pub use kernel::Builder;
 
@@ -28,10 +29,25 @@ use self::kernel::Built;
 use self::mir::Simd;
 use self::payload::Payload;
 use self::select::{Context, Selection};
+use self::widths::Widths;
 use crate::artifact::{PressurePeak, Reflection, Resources, Shader};
 use crate::interface::{Placed, Pushed, Refusal, Slots, Tables};
-use crate::ssa::{Kind, Memory, Output};
-use crate::{Optimization, Options, Stage};
+use crate::ssa::{Kind, Output};
+use crate::{Optimization, Stage};
+
+/// The most registers that are pushed to a stage that would otherwise spill.
+const THRIFTY_PUSH: u32 = 24;
+
+/// How far a stage is compiled for few registers, at the cost of speed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Thrift {
+    /// Not at all, so it must fit without spilling.
+    None,
+    /// Less is pushed, loops keep their varying invariants, and every uniform value is a scalar.
+    Some,
+    /// There are no scalars, since they cannot be spilled.
+    Utmost,
+}
 
 /// Compiles one stage.
 pub fn compile(
@@ -40,14 +56,48 @@ pub fn compile(
     reflection: &Reflection,
     builder: &mut Builder<'_>,
 ) -> Result<Shader, Refusal> {
-    let options = builder.options;
     slots.buffers.begin_stage(stage);
+    if !builder.options.force_spilling
+        && let Some(shader) = attempt(stage, Thrift::None, slots, reflection, builder)?
+    {
+        return Ok(shader);
+    }
+    let stage = stage.without_lifting();
+    for thrift in [Thrift::Some, Thrift::Utmost] {
+        if let Some(shader) = attempt(&stage, thrift, slots, reflection, builder)? {
+            return Ok(shader);
+        }
+    }
+    Err(Refusal::new("the shader needs more registers than can be spilled"))
+}
+
+fn attempt(
+    stage: &Placed,
+    thrift: Thrift,
+    slots: &mut Slots,
+    reflection: &Reflection,
+    builder: &mut Builder<'_>,
+) -> Result<Option<Shader>, Refusal> {
+    let options = builder.options;
     let payload = Payload::of(stage, slots, !options.compute_runtime)?;
     let widths = Widths::of(stage, &payload, options)?;
-    let pushed = Pushed::choose(stage, &slots.buffers, payload.push_room(), options);
-    let context = Context { stage, slots, payload, pushed, tables: Tables::new(reflection, render_targets(stage)) };
+    let room = payload.push_room().min(if thrift == Thrift::None || options.compute_runtime {
+        u32::MAX
+    } else {
+        THRIFTY_PUSH
+    });
+    let pushed = Pushed::choose(stage, &slots.buffers, room, options);
+    let context = Context {
+        stage,
+        thrift,
+        has_scalars: options.enables(Optimization::Scalars),
+        slots,
+        payload,
+        pushed,
+        tables: Tables::new(reflection, render_targets(stage)),
+    };
     let mut stage = StageCompiler { context, builder, selected: None, too_wide: None };
-    let kernels = stage.kernels(widths)?;
+    let Some(kernels) = stage.kernels(widths)? else { return Ok(None) };
 
     let StageCompiler { context: Context { payload, pushed, tables, .. }, too_wide, .. } = stage;
     let scratch_bytes = kernels.iter().map(|(_, built)| built.scratch_bytes).max().unwrap_or(0);
@@ -57,7 +107,7 @@ pub fn compile(
             "the shader's arrays need more than the limit of {limit} bytes for each thread"
         )));
     }
-    Ok(Shader {
+    Ok(Some(Shader {
         launch: payload.launch(kernels[0].0),
         kernels: kernels.into_iter().map(|(_, built)| built.kernel).collect(),
         per_thread_scratch_space: if scratch_bytes == 0 { 0 } else { scratch_bytes.next_power_of_two().max(1024) },
@@ -67,7 +117,7 @@ pub fn compile(
             push_ranges: pushed.finish(&mut slots.buffers),
         },
         pressure_peak: too_wide,
-    })
+    }))
 }
 
 /// The entries that a stage's binding table starts with. A fragment shader writes to one at least.
@@ -77,53 +127,6 @@ fn render_targets(stage: &Placed) -> u32 {
         _ => None,
     });
     if stage.function.stage == Stage::Fragment { targets.max().unwrap_or(1) } else { 0 }
-}
-
-/// The widths at which a stage may run.
-#[derive(Clone, Copy)]
-struct Widths {
-    /// The narrowest, and so the one that spills if any must.
-    least: Simd,
-    /// The one to try first.
-    preferred: Simd,
-    /// Whether there is to be a second kernel at SIMD32, which a fragment shader cannot have alone.
-    second_32: Option<Spills>,
-}
-
-impl Widths {
-    fn of(stage: &Placed, payload: &Payload, options: &Options) -> Result<Self, Refusal> {
-        let asked = Simd::ALL.into_iter().find(|simd| Some(simd.lanes()) == options.simd);
-        let needs_8 = stage.function.stage < Stage::Fragment
-            || payload.fragment().is_some_and(|launch| launch.dual_source_blend)
-            || stage.kinds().any(|(_, kind)| matches!(kind, Kind::Atomic(Memory::Global, _)));
-        // With 16 samples, SIMD32 cannot shade by sample.
-        let most = if needs_8 {
-            Simd::X8
-        } else if payload.is_packed() {
-            Simd::X32
-        } else {
-            Simd::X16
-        };
-        let is_compute = stage.function.stage == Stage::Compute;
-        let invocations = if is_compute { stage.function.properties.local_size.iter().product() } else { 1 };
-        let threads = options.target.hardware().max_group_threads;
-        let Some(least) =
-            Simd::ALL.into_iter().find(|&simd| simd <= most && u32::from(simd.lanes()) * threads >= invocations)
-        else {
-            return Err(Refusal::new(format!(
-                "this shader's work group can have at most {} invocations",
-                u32::from(most.lanes()) * threads
-            )));
-        };
-        let usual = if is_compute && invocations <= 8 { Simd::X8 } else { Simd::X16 };
-        let preferred = asked.unwrap_or(usual).clamp(least, most);
-        if preferred == Simd::X32 && !is_compute {
-            return Ok(Self { least, preferred: usual, second_32: Some(Spills::Allowed) });
-        }
-        let offers_32 = asked.is_none() && !is_compute && most == Simd::X32 && !options.force_spilling;
-        let least = if asked.is_some() { preferred } else { least };
-        Ok(Self { least, preferred, second_32: offers_32.then_some(Spills::Forbidden) })
-    }
 }
 
 struct StageCompiler<'a, 'b, 'c> {
@@ -137,40 +140,35 @@ struct StageCompiler<'a, 'b, 'c> {
 
 impl StageCompiler<'_, '_, '_> {
     /// The kernels, from narrow to wide.
-    fn kernels(&mut self, widths: Widths) -> Result<Vec<(Simd, Built)>, Refusal> {
-        let mut kernels = vec![self.widest(widths.least, widths.preferred)?];
-        match widths.second_32 {
-            Some(Spills::Allowed) => kernels.push(self.widest(Simd::X32, Simd::X32)?),
-            Some(Spills::Forbidden) if kernels[0].0 == Simd::X16 => {
-                let scalars = self.builder.options.enables(Optimization::Scalars);
-                kernels.extend(self.build(Simd::X32, scalars, Spills::Forbidden)?.map(|wide| (Simd::X32, wide)));
-            }
-            _ => {}
-        }
-        Ok(kernels)
+    fn kernels(&mut self, widths: Widths) -> Result<Option<Vec<(Simd, Built)>>, Refusal> {
+        let Some(first) = self.widest(widths.least, widths.preferred)? else { return Ok(None) };
+        let second = match widths.second_32 {
+            Some(Spills::Allowed) => match self.widest(Simd::X32, Simd::X32)? {
+                None => return Ok(None),
+                second => second,
+            },
+            Some(Spills::Forbidden) if first.0 == Simd::X16 => self.build(Simd::X32, Spills::Forbidden)?,
+            _ => None,
+        };
+        Ok(Some([first].into_iter().chain(second).collect()))
     }
 
-    /// The widest kernel that fits in the registers, or else the narrowest.
-    fn widest(&mut self, least: Simd, most: Simd) -> Result<(Simd, Built), Refusal> {
-        let options = self.builder.options;
-        let scalars = options.enables(Optimization::Scalars);
-        let candidates =
-            Simd::ALL.into_iter().rev().filter(|simd| (least..=most).contains(simd) && !options.force_spilling);
-        let fitting = candidates.map(|simd| (simd, scalars, Spills::Forbidden));
-        // Scalars cannot be spilled, so the last resort is to have none.
-        for (simd, scalars, spills) in fitting.chain([scalars, false].map(|scalars| (least, scalars, Spills::Allowed)))
-        {
-            if let Some(built) = self.build(simd, scalars, spills)? {
-                return Ok((simd, built));
+    /// The widest kernel that fits in the registers, or else the narrowest, if it may spill.
+    fn widest(&mut self, least: Simd, most: Simd) -> Result<Option<(Simd, Built)>, Refusal> {
+        let (may_spill, must_spill) = (self.context.thrift > Thrift::None, self.builder.options.force_spilling);
+        let most = if may_spill { least } else { most };
+        for simd in Simd::ALL.into_iter().rev().filter(|simd| (least..=most).contains(simd) && !must_spill) {
+            if let Some(kernel) = self.build(simd, Spills::Forbidden)? {
+                return Ok(Some(kernel));
             }
         }
-        Err(Refusal::new("the shader needs more registers than can be spilled"))
+        if may_spill { self.build(least, Spills::Allowed) } else { Ok(None) }
     }
 
-    fn build(&mut self, simd: Simd, scalars: bool, spills: Spills) -> Result<Option<Built>, Refusal> {
-        let mut selection = match self.selected.take().filter(|selection| selection.serves(simd, scalars)) {
+    fn build(&mut self, simd: Simd, spills: Spills) -> Result<Option<(Simd, Built)>, Refusal> {
+        let mut selection = match self.selected.take().filter(|selection| selection.serves(simd)) {
             Some(selection) => selection,
-            None => select::select(&mut self.context, simd, scalars)?,
+            None => select::select(&mut self.context, simd)?,
         };
         self.context.pushed.freeze();
         self.context.payload.push_units = self.context.pushed.units();
@@ -184,12 +182,12 @@ impl StageCompiler<'_, '_, '_> {
             self.too_wide = Some(self.builder.pressure_peak(&selection, simd));
         }
         self.selected = Some(selection);
-        Ok(built)
+        Ok(built.map(|built| (simd, built)))
     }
 }
 
 #[derive(Clone, Copy)]
-enum Spills {
+pub enum Spills {
     Forbidden,
     Allowed,
 }

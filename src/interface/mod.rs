@@ -55,6 +55,12 @@ impl Placed {
         Self { order: layout.order(&function), function, layout }
     }
 
+    /// The stage with each varying value left in the loops that it was written in.
+    pub fn without_lifting(&self) -> Self {
+        let layout = Layout::lifting_from(&self.function, 0);
+        Self { order: layout.order(&self.function), function: self.function.clone(), layout }
+    }
+
     /// What each live instruction does.
     pub fn kinds(&self) -> impl Iterator<Item = (Value, Kind)> + Clone {
         self.order.iter().map(|&value| (value, self.function.kind(value)))

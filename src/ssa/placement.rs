@@ -24,11 +24,16 @@ pub struct Layout {
 impl Layout {
     /// Lays `function` out.
     pub fn of(function: &Function) -> Self {
+        Self::lifting_from(function, SHORT_LOOP)
+    }
+
+    /// Lays `function` out, lifting varying values only from loops of at most so many instructions.
+    pub fn lifting_from(function: &Function, longest: usize) -> Self {
         let structure = Structure::of(function);
         let usage = Usage::of(function, &structure);
         let block = match structure.block_count() {
             1 => function.table(Block(0)),
-            _ => place(function, &structure, &usage),
+            _ => place(function, &structure, &usage, longest),
         };
         Self { structure, usage, block }
     }
@@ -49,7 +54,7 @@ impl Layout {
     }
 }
 
-fn place(function: &Function, structure: &Structure, usage: &Usage) -> Table<Block> {
+fn place(function: &Function, structure: &Structure, usage: &Usage, longest: usize) -> Table<Block> {
     let live = || function.values().filter(|&value| usage.is_live(value));
     let mut earliest = structure.block_of.clone();
     let mut block = function.table(UNPLACED);
@@ -78,7 +83,7 @@ fn place(function: &Function, structure: &Structure, usage: &Usage) -> Table<Blo
                 let stays = (earliest[value]..block[value]).contains(&written)
                     && structure.region(written).end == structure.region(block[value]).end
                     && combines(function, value);
-                lift(function, structure, value, if stays { written } else { block[value] }, earliest[value])
+                lift(function, structure, value, if stays { written } else { block[value] }, earliest[value], longest)
             }
             false => structure.block_of[value],
         };
@@ -97,11 +102,18 @@ fn combines(function: &Function, value: Value) -> bool {
 }
 
 /// Moves `value` from `block` to before each loop that it should not be in.
-fn lift(function: &Function, structure: &Structure, value: Value, mut block: Block, earliest: Block) -> Block {
+fn lift(
+    function: &Function,
+    structure: &Structure,
+    value: Value,
+    mut block: Block,
+    earliest: Block,
+    longest: usize,
+) -> Block {
     while let Some(body) = structure.loop_around(block)
         && let Some(start) = body.owner
         && earliest <= structure.block_of[start]
-        && (value < start || function[value].rank != Rank::Varying || body.end.index() - start.index() <= SHORT_LOOP)
+        && (value < start || function[value].rank != Rank::Varying || body.end.index() - start.index() <= longest)
     {
         block = structure.block_of[start];
     }

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Local, Selector};
+use crate::backend::Thrift;
 use crate::backend::mir::{Class, Lanes, Op, Operand, Simd};
 use crate::isa::Type;
 use crate::ssa::{Kind, Value};
@@ -35,7 +36,11 @@ impl Selector<'_, '_> {
     /// Inside control flow a scalar is written with NoMask, and its readers need a `sync`. At SIMD8 a scalar
     /// instruction is no faster than a vector one, so it would be a loss.
     pub(super) fn scalars_pay(&self) -> bool {
-        self.simd != Simd::X8 || self.is_converged()
+        self.has_scalar_phis() || self.is_converged()
+    }
+
+    fn has_scalar_phis(&self) -> bool {
+        self.simd != Simd::X8 || self.context.thrift > Thrift::None
     }
 
     pub(super) fn marker(&mut self, marker: Value) {
@@ -55,7 +60,7 @@ impl Selector<'_, '_> {
         let (function, usage) = (self.function, &self.stage.layout.usage);
         for phi in join.into_iter().flat_map(|join| function.phis(join)).filter(|&phi| usage.is_live(phi)) {
             if self.locations[phi].is_null() {
-                let is_scalar = self.uniform[phi] && self.simd != Simd::X8;
+                let is_scalar = self.uniform[phi] && self.has_scalar_phis();
                 self.locations[phi] = self.code.new_operand(if is_scalar { Class::Scalar } else { Class::Vector });
             }
             defs.push(self.locations[phi]);

@@ -19,6 +19,7 @@ mod texture;
 
 use rustc_hash::FxHashMap;
 
+use super::Thrift;
 use super::intervals::Load;
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Reg, Simd};
 use super::payload::{Input, Payload};
@@ -31,6 +32,10 @@ use crate::ssa::{self, Block, Facts, Function, Kind, Table, Value};
 pub struct Context<'a> {
     /// The stage.
     pub stage: &'a Placed,
+    /// How few registers it is to take.
+    pub thrift: Thrift,
+    /// Whether uniform values may be computed once for the thread.
+    pub has_scalars: bool,
     /// The program's slots.
     pub slots: &'a Slots,
     /// The stage's payload.
@@ -50,20 +55,20 @@ pub struct Selection {
     /// The most that it holds at once, at the width for which it was last ordered.
     pub peak: Load,
     simd: Simd,
-    scalars: bool,
     is_width_independent: bool,
 }
 
 impl Selection {
-    /// Whether selecting again, with these arguments, would give the same code.
-    pub fn serves(&self, simd: Simd, scalars: bool) -> bool {
+    /// Whether selecting again, at this width, would give the same code.
+    pub fn serves(&self, simd: Simd) -> bool {
         let is_alike = self.is_width_independent && simd.piece_lanes() == self.simd.piece_lanes();
-        scalars == self.scalars && (simd == self.simd || is_alike)
+        simd == self.simd || is_alike
     }
 }
 
-/// Selects instructions. Without `scalars`, uniform values are computed in every lane, so they can be spilled.
-pub fn select(context: &mut Context<'_>, simd: Simd, scalars: bool) -> Result<Selection, Refusal> {
+/// Selects instructions.
+pub fn select(context: &mut Context<'_>, simd: Simd) -> Result<Selection, Refusal> {
+    let scalars = context.has_scalars && context.thrift < Thrift::Utmost;
     let stage = context.stage;
     let function = &stage.function;
     let mut selector = Selector {
@@ -99,14 +104,7 @@ pub fn select(context: &mut Context<'_>, simd: Simd, scalars: bool) -> Result<Se
     let Selector { mut code, is_width_independent, private, refusal, .. } = selector;
     code.remove_dead();
     refusal.map_or(
-        Ok(Selection {
-            code,
-            private_bytes: private.bytes(),
-            peak: Load::default(),
-            simd,
-            scalars,
-            is_width_independent,
-        }),
+        Ok(Selection { code, private_bytes: private.bytes(), peak: Load::default(), simd, is_width_independent }),
         Err,
     )
 }
