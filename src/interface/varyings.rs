@@ -21,6 +21,8 @@ pub(super) enum PackingClass {
     Interpolated(Interpolation),
     /// Read only through `interpolateAtSample` or `interpolateAtOffset`.
     Elsewhere,
+    /// A colour that the loader may make flat.
+    Shaded,
     Flat,
     /// Read only by transform feedback.
     Captured,
@@ -29,6 +31,11 @@ pub(super) enum PackingClass {
 impl PackingClass {
     /// The class of an instruction that reads a varying.
     pub fn of(function: &Function, read: Value) -> Self {
+        if let Kind::Interpolate(Varying::Generic(location)) = function.kind(read)
+            && function.properties.shaded.contains(&location)
+        {
+            return Self::Shaded;
+        }
         match function.operands(read).first().map(|&weight| function.kind(weight)) {
             None => Self::Flat,
             Some(Kind::System(System::Barycentric(how, _))) => Self::Interpolated(how),
@@ -130,8 +137,13 @@ impl Varyings {
             attributes: (0..MAX_SWIZZLED.min(count.into())).map(detail).collect(),
         };
         self.attribute_slots = slots;
-        for (&varying, _) in classes.iter().filter(|&(_, &class)| class == PackingClass::Flat) {
-            self.sbe.constant_interpolation_enable |= 1 << (self.attribute_component(varying) / 4);
+        for (&varying, class) in classes {
+            let attribute = 1 << (self.attribute_component(varying) / 4);
+            match class {
+                PackingClass::Flat => self.sbe.constant_interpolation_enable |= attribute,
+                PackingClass::Shaded => self.sbe.shade_model_attributes |= attribute,
+                _ => {}
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::agreement::{Verdict, interpolation, require, same_flags, type_difference};
 use super::locations::{declared_location, is_generic, vertex_type};
-use crate::builtin::variable::{PER_VERTEX, Special};
+
 use crate::source::Version;
 use crate::tree::{Context, Flags, Key, Storage, Type, Unit, Usage, Variable};
 use crate::{Stage, TargetEnv};
@@ -42,6 +42,15 @@ pub(super) fn pairs<'a>(
                 let message = format!("the input `{}` and its output differ in {what}", input.link_name());
                 context.diagnostics.error(input.span, message).note(output.span, "the output is declared here");
             }
+        }
+        let is_unset =
+            |output: &&Variable<'_>| output.role.is_none() && !output.is(Usage::WRITTEN) && input.is(Usage::READ);
+        if let Some(output) = output.filter(is_unset)
+            && !sides.version().is_es()
+            && sides.version().number <= 120
+        {
+            let message = format!("`{}` is read here, but the vertex shader never writes it", input.name);
+            context.diagnostics.pedantic(input.span, message).note(output.span, "the output is declared here");
         }
         match output {
             Some(output) if position(input).is_none() => pairs.push((output, input)),
@@ -120,8 +129,7 @@ impl<'a> Sides<'a, '_> {
 
     fn check_per_vertex(&self, context: &mut Context<'a>) {
         let sides = [(self.producer, Storage::Out), (self.consumer, Storage::In)];
-        let [ours, theirs] =
-            sides.map(|(unit, storage)| unit.per_vertex.iter().find(|it| it.0 == storage).map(|it| &it.1));
+        let [ours, theirs] = sides.map(|(unit, storage)| unit.per_vertex_members(storage));
         if ours.zip(theirs).is_some_and(|(ours, theirs)| ours != theirs) {
             context
                 .diagnostics
@@ -133,10 +141,8 @@ impl<'a> Sides<'a, '_> {
             false if ours.or(theirs).is_some() => "when the neighbouring stage does",
             false => return,
         };
-        let is_member =
-            |global: &&Variable<'a>| PER_VERTEX.contains(&global.name) || global.special() == Some(Special::PerVertex);
         for ((unit, storage), _) in sides.into_iter().zip([ours, theirs]).filter(|(_, members)| members.is_none()) {
-            if let Some(used) = unit.globals_in(storage).filter(is_member).find(|member| member.is_used()) {
+            if let Some(used) = unit.used_per_vertex(storage) {
                 context.diagnostics.error(
                     used.span,
                     format!("a shader that uses `{}` must redeclare `gl_PerVertex` {why}", used.name),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::agreement;
+use super::{agreement, prototypes};
 use crate::builtin::variable::MAX_PATCH_VERTICES;
 use crate::source::Version;
 use crate::tree::{Body, Cloner, Context, Expr, ExprKind, Key, Length, Primitive, Signature, Storage, Type, Unit};
@@ -23,6 +23,7 @@ pub(super) fn stages<'a>(context: &mut Context<'a>, units: Vec<Unit<'a>>, api: T
     let mut stages: Vec<Unit<'a>> = Vec::with_capacity(units.len());
     // Each declaration that stands for an earlier one, with that one.
     let mut repeats = Vec::new();
+    let has_merges = units.array_windows().any(|[first, second]| first.stage == second.stage);
     for unit in units {
         match stages.last_mut().filter(|stage| stage.stage == unit.stage) {
             Some(stage) => absorb(context, stage, unit, &mut repeats),
@@ -37,6 +38,9 @@ pub(super) fn stages<'a>(context: &mut Context<'a>, units: Vec<Unit<'a>>, api: T
         agreement::unify(repeat.ty, first.ty);
     }
     for stage in &stages {
+        if has_merges {
+            prototypes::forward(context, stage);
+        }
         size_per_vertex_arrays(context, stage);
         check_buffer_lengths(context, stage);
         stage.globals.iter().for_each(|global| fix_lengths(global.ty));
@@ -117,6 +121,8 @@ fn check_member_names<'a>(context: &mut Context<'a>, stage: &Unit<'a>) {
 /// Moves all of `unit` into `stage`.
 fn absorb<'a>(context: &mut Context<'a>, stage: &mut Unit<'a>, unit: Unit<'a>, repeats: &mut Repeats<'a>) {
     let known: FxHashMap<_, _> = stage.globals.iter().map(|&global| (link_key(global), global)).collect();
+    check_constants(context, stage, &unit);
+    check_per_vertex(context, stage, &unit);
     let mut renamed = FxHashMap::<VariableId, _>::default();
     for &global in &unit.globals {
         let Some(&first) = known.get(&link_key(global)) else {
@@ -154,16 +160,35 @@ fn absorb<'a>(context: &mut Context<'a>, stage: &mut Unit<'a>, unit: Unit<'a>, r
         }
         *ours = ours.or(theirs);
     }
-    for (storage, members) in &unit.per_vertex {
-        if stage.per_vertex.iter().any(|other| other.0 == *storage && other.1 != *members) {
-            context.diagnostics.error(unit.span, "the units of this stage redeclare `gl_PerVertex` differently");
-        }
-    }
     stage.settings.extend(unit.settings);
+    stage.constants.extend(unit.constants);
     stage.per_vertex.extend(unit.per_vertex);
     stage.functions.extend(unit.functions);
     stage.has_exact |= unit.has_exact;
     stage.version.number = stage.version.number.max(unit.version.number);
+}
+
+fn check_constants<'a>(context: &mut Context<'a>, stage: &Unit<'a>, unit: &Unit<'a>) {
+    let known: FxHashMap<_, _> = stage.constants.iter().map(|&constant| (constant.name, constant)).collect();
+    for constant in &unit.constants {
+        known.get(constant.name).inspect(|first| reconcile(context, first, constant, unit.version));
+    }
+}
+
+fn check_per_vertex<'a>(context: &mut Context<'a>, stage: &Unit<'a>, unit: &Unit<'a>) {
+    for storage in [Storage::In, Storage::Out] {
+        let fault = match (stage.per_vertex_members(storage), unit.per_vertex_members(storage)) {
+            (Some(ours), Some(theirs)) => ours != theirs,
+            (Some(_), None) => unit.used_per_vertex(storage).is_some(),
+            (None, Some(_)) => stage.used_per_vertex(storage).is_some(),
+            (None, None) => false,
+        };
+        if fault {
+            context
+                .diagnostics
+                .error(unit.span, "the units of this stage that use `gl_PerVertex` must all redeclare it alike");
+        }
+    }
 }
 
 /// Gives a prototype the body of its definition.

@@ -11,6 +11,7 @@ mod locations;
 mod matching;
 mod merge;
 mod numbers;
+mod prototypes;
 mod reflect;
 mod resources;
 mod stage;

@@ -110,6 +110,11 @@ impl<'a> Resources<'a> {
             .filter(|((_, variable), first)| variable.id == first.id)
             .map(|((_, variable), _)| variable);
         let mut numbering = Numbering::new(context, originals, api);
+        if let Some(uniform) = numbering.clash {
+            context
+                .diagnostics
+                .error(uniform.span, format!("`{}` shares a location with another uniform", uniform.name));
+        }
         for unit in stages {
             let subroutine = |(index, it): (u32, &Signature<'_>)| Subroutine {
                 stage: unit.stage,
@@ -173,7 +178,7 @@ impl<'a> Resources<'a> {
         &mut self,
         context: &mut Context<'a>,
         variable: &Variable<'a>,
-        numbering: &mut Numbering,
+        numbering: &mut Numbering<'a>,
         reflection: &mut Reflection,
     ) -> Home<'a> {
         let (laid, members) = self.members(variable, numbering.api);
@@ -196,7 +201,7 @@ impl<'a> Resources<'a> {
         context: &mut Context<'a>,
         stage: Stage,
         variable: &Variable<'a>,
-        numbering: &mut Numbering,
+        numbering: &mut Numbering<'a>,
         reflection: &mut Reflection,
     ) -> Home<'a> {
         let laid = self.layouts.of(variable.ty, Packing::Scalar);
@@ -299,16 +304,18 @@ fn resource(context: &mut Context<'_>, variable: &Variable<'_>, index: usize, el
 }
 
 /// The uniform locations and the bindings that are still free.
-struct Numbering {
+struct Numbering<'a> {
     api: TargetEnv,
+    /// A uniform whose location is taken, which only linking reports.
+    clash: Option<&'a Variable<'a>>,
     locations: Numbers,
     /// By descriptor set in Vulkan, and by kind of block in OpenGL.
     bindings: FxHashMap<u32, Numbers>,
 }
 
-impl Numbering {
-    fn new<'a>(context: &mut Context<'a>, variables: impl Iterator<Item = &'a Variable<'a>>, api: TargetEnv) -> Self {
-        let mut this = Self { api, locations: Numbers::default(), bindings: FxHashMap::default() };
+impl<'a> Numbering<'a> {
+    fn new(context: &mut Context<'a>, variables: impl Iterator<Item = &'a Variable<'a>>, api: TargetEnv) -> Self {
+        let mut this = Self { api, clash: None, locations: Numbers::default(), bindings: FxHashMap::default() };
         let mut counters = FxHashMap::<_, Numbers>::default();
         for variable in variables.filter(|variable| !variable.layout().0.is_empty()) {
             let (layout, name) = (variable.layout(), variable.link_name());
@@ -318,7 +325,7 @@ impl Numbering {
                 if first.saturating_add(count) > MAX_UNIFORM_LOCATIONS {
                     fault(format!("`{name}` needs locations past the last, which is {}", MAX_UNIFORM_LOCATIONS - 1));
                 } else if !this.locations.claim(first, count) {
-                    fault(format!("`{name}` shares a location with another uniform"));
+                    this.clash.get_or_insert(variable);
                 }
             }
             let Some(binding) = layout.get(Key::Binding) else { continue };

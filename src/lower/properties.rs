@@ -70,8 +70,11 @@ impl<'a> Lowerer<'a, '_> {
             let mut members = output.ty.block().into_iter().flat_map(|block| block.fields);
             output.layout().has(Key::XfbOffset) || members.any(|member| member.qualifiers.layout.has(Key::XfbOffset))
         };
-        let captured = unit.globals_in(Storage::Out).filter(is_captured).flat_map(|output| interface.wires(output));
-        properties.captured = captured.flat_map(|wire| wire.words()).map(|word| Location(word as u16)).collect();
+        let words = |variables: &mut dyn Iterator<Item = &'a Variable<'a>>| {
+            let wires = variables.flat_map(|variable| interface.wires(variable));
+            wires.flat_map(|wire| wire.words()).map(|word| Location(word as u16)).collect()
+        };
+        properties.captured = words(&mut unit.globals_in(Storage::Out).filter(is_captured));
         match unit.stage {
             Stage::Vertex => {}
             Stage::TessControl => {
@@ -96,6 +99,12 @@ impl<'a> Lowerer<'a, '_> {
                     matches!(input.special(), Some(Special::SampleId | Special::SamplePosition))
                         || interface.wires(input).iter().any(|wire| wire.flags.contains(Flags::SAMPLE))
                 };
+                let is_shaded = |input: &&Variable<'a>| {
+                    input.role.is_some()
+                        && input.name.ends_with("Color")
+                        && !input.flags().intersects(Flags::INTERPOLATION)
+                };
+                properties.shaded = words(&mut unit.globals_in(Storage::In).filter(is_shaded));
                 properties.distances = self.neighbours.distances;
                 properties.early_fragment_tests = unit.setting(Key::EarlyFragmentTests).is_some();
                 properties.per_sample =

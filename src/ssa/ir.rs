@@ -255,6 +255,8 @@ pub struct Properties {
     pub tessellation: Te,
     /// The varyings that transform feedback captures, which are kept even if nothing reads them.
     pub captured: Vec<Location>,
+    /// The colours that a fragment shader reads, and that are flat or not as OpenGL's shade model says.
+    pub shaded: Vec<Location>,
     /// `layout(early_fragment_tests)`.
     pub early_fragment_tests: bool,
     /// The source asks for shading by sample, even if the optimizer finds what asked to be dead.

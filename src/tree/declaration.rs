@@ -7,7 +7,7 @@ use bumpalo::Bump;
 
 use super::{Effects, Expr, Flags, Key, Layout, Qualifiers, Stmt, Storage, Type};
 use crate::Stage;
-use crate::builtin::variable::{MAX_FEEDBACK_BUFFERS, Role, Special};
+use crate::builtin::variable::{MAX_FEEDBACK_BUFFERS, PER_VERTEX, Role, Special};
 use crate::builtin::{Intrinsic, Mode};
 use crate::source::{Span, TargetEnv, Version};
 
@@ -250,6 +250,8 @@ pub struct Unit<'a> {
     pub span: Span,
     /// In order of declaration. Of the built-ins, only those that it names.
     pub globals: Vec<&'a Variable<'a>>,
+    /// The global constants, which no expression names any longer.
+    pub constants: Vec<&'a Variable<'a>>,
     /// Those that it declares.
     pub functions: Vec<&'a Function<'a>>,
     /// Assignments to global variables, which run before `main`.
@@ -284,6 +286,18 @@ impl<'a> Unit<'a> {
 
     pub fn global(&self, name: &str) -> Option<&'a Variable<'a>> {
         self.globals.iter().copied().find(|global| global.name == name)
+    }
+
+    /// The members of `gl_PerVertex` as an input or as an output, if it is redeclared.
+    pub fn per_vertex_members(&self, storage: Storage) -> Option<&[&'a str]> {
+        self.per_vertex.iter().find(|declared| declared.0 == storage).map(|declared| &declared.1[..])
+    }
+
+    /// A part of `gl_PerVertex` that is used as an input or as an output.
+    pub fn used_per_vertex(&self, storage: Storage) -> Option<&'a Variable<'a>> {
+        let is_part =
+            |global: &Variable<'_>| PER_VERTEX.contains(&global.name) || global.special() == Some(Special::PerVertex);
+        self.globals_in(storage).find(|global| global.is_used() && is_part(global))
     }
 
     pub fn globals_in(&self, storage: Storage) -> impl Iterator<Item = &'a Variable<'a>> + Clone {

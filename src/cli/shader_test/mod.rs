@@ -83,6 +83,9 @@ pub fn run(
     adopt_draw_state(&mut options.front, commands.iter().map(|(_, command)| command));
     if commands.iter().any(|(_, command)| matches!(command, Command::ExpectLink(false))) {
         first_error(&compiler.check(&test.units, &options))?;
+        // Linking may be pedantic only if that cannot blame a fault of one shader on it.
+        options.front.pedantic = true;
+        options.front.pedantic = first_error(&compiler.check(&test.units, &options)).is_ok();
         return match first_error(&compiler.check_linked(&test.units, &options)) {
             Ok(()) => fail!("the program links, and should not"),
             Err(_) => Ok(()),

@@ -88,6 +88,7 @@ pub fn analyze<'a>(
         env: dialect.env,
         span: source.start,
         globals: Vec::new(),
+        constants: Vec::new(),
         functions: Vec::new(),
         initializers: arena.alloc(Body::new(&[], &[], &[], 0)),
         settings: Vec::new(),

@@ -96,7 +96,10 @@ impl<'a> Analyzer<'a, '_> {
             self.expect(Feature::Glsl120OrEs, call, "a call in a constant expression");
         }
         match value {
-            Some(value) if is_const && value.constant().is_some() => variable.value.set(Some(value)),
+            Some(value) if is_const && value.constant().is_some() => {
+                variable.value.set(Some(value));
+                self.unit.constants.extend((storage != Storage::Local).then_some(variable));
+            }
             Some(value) if is_const && value.ty.is_error() => variable.value.set(Some(value)),
             _ if storage == Storage::Local => self.declare_local(variable, value),
             _ => {
