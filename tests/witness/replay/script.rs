@@ -31,8 +31,8 @@ enum Purpose {
 fn purpose(target: Target, work: &Work) -> Purpose {
     let Work::Draw(draw) = work else { return Purpose::Program };
     if draw.primitive.topology != Topology::RectList {
-        // Mesa steers round a fault of dg2 with a draw that has no kernels.
-        let is_dummy = work.stages().iter().all(|stage| stage.shader.kernels.is_empty());
+        // Mesa steers round a fault of dg2 with a draw that has no vertex kernel.
+        let is_dummy = work.stages().first().is_none_or(|vertex| vertex.shader.kernels.is_empty());
         return if is_dummy { Purpose::Nothing } else { Purpose::Program };
     }
     match *draw.fragment_surfaces() {
