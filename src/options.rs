@@ -100,12 +100,6 @@ impl Options {
         if let Some(size @ (0 | 33..)) = self.front.patch_vertices {
             return Err(Diagnostic::error(format!("a patch has from 1 to 32 vertices, not {size}")));
         }
-        if self.target != Target::Tgl {
-            let target = self.target;
-            return Err(Diagnostic::error(format!(
-                "glisa reads and checks kernels for {target}, but cannot compile for it"
-            )));
-        }
         match self.simd {
             None | Some(8 | 16 | 32) => Ok(()),
             Some(other) => Err(Diagnostic::error(format!("the SIMD width must be 8, 16 or 32, not {other}"))),

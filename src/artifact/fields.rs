@@ -179,7 +179,7 @@ impl Ps {
 }
 
 impl PsExtra {
-    fn fields(self) -> [Field; 14] {
+    fn fields(self) -> [Field; 15] {
         let Self {
             kills_pixel,
             computed_depth_mode,
@@ -195,6 +195,7 @@ impl PsExtra {
             requires_source_depth_and_or_w_plane_coefficients,
             requires_perspective_bary_plane_coefficients,
             requires_non_perspective_bary_plane_coefficients,
+            requires_subpixel_sample_offsets,
         } = self;
         let computed_depth_mode = computed_depth_mode as u8;
         let input_coverage_mask_state = input_coverage_mask_state.map_or(0, |state| state as u8);
@@ -213,6 +214,7 @@ impl PsExtra {
             requires_source_depth_and_or_w_plane_coefficients,
             requires_perspective_bary_plane_coefficients,
             requires_non_perspective_bary_plane_coefficients,
+            requires_subpixel_sample_offsets,
         ]
     }
 }

@@ -294,6 +294,8 @@ pub struct PsExtra {
     pub requires_perspective_bary_plane_coefficients: bool,
     /// The payload holds the planes of the linear barycentrics.
     pub requires_non_perspective_bary_plane_coefficients: bool,
+    /// The payload holds the place of each sample in a pixel.
+    pub requires_subpixel_sample_offsets: bool,
 }
 
 /// What a kernel promises about the depth that it writes.

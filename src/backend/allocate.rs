@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::groups::Groups;
 use super::intervals::{self, Interval};
-use super::mir::{Access, Class, Code, Op, Origin, REGISTER_BYTES, Reg, RegTable, Simd};
+use super::mir::{Access, Class, Code, Op, Origin, Reg, RegTable, Simd};
 use super::payload::Payload;
 use super::scalars::{self, Bundle};
 use crate::isa::Hardware;
@@ -264,7 +264,7 @@ impl Allocator<'_> {
     fn claim(&self, allocation: &mut Allocation, part: &Part, piece: usize, register: u32) {
         let claimed = !(u128::MAX << part.size) << register;
         allocation.timeline[self.life(part, piece)].iter_mut().for_each(|used| *used |= claimed);
-        let address = (register * REGISTER_BYTES) as u16;
+        let address = (register * self.hardware.grf_bytes) as u16;
         match part.owner {
             Owner::Reg(reg) if part.class.is_per_piece() => allocation.addresses[reg][piece] = address,
             Owner::Reg(reg) => allocation.addresses[reg] = [address; 2],

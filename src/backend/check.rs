@@ -129,6 +129,12 @@ impl Checker<'_> {
     fn dwords(&self, reg: Reg, piece: u8) -> std::ops::Range<usize> {
         let (class, first) =
             (self.code.class(reg), usize::from(self.allocation.addresses[reg][usize::from(piece)] / 4));
-        first..first + if class == Class::Scalar { 1 } else { 8 * usize::from(class.extent(self.simd).0) }
+        first
+            ..first
+                + if class == Class::Scalar {
+                    1
+                } else {
+                    usize::from(self.simd.register_lanes()) * usize::from(class.extent(self.simd).0)
+                }
     }
 }

@@ -4,9 +4,9 @@
 //! depend on a write.
 
 use super::mir::{Access, Class, Code, Inst, Lanes, Op, RegTable, Simd};
-use crate::isa::Opcode;
 use crate::isa::message::{Message, Surface};
 use crate::isa::timing::Timing;
+use crate::isa::{Opcode, SharedFunction};
 
 const NO_EDGE: u32 = u32::MAX;
 
@@ -142,8 +142,8 @@ impl Graph {
 fn cost(code: &Code, inst: &Inst, simd: Simd, timing: &Timing) -> (u32, u32) {
     let (registers, pieces) = match inst.lanes {
         Lanes::First => (1, 1),
-        Lanes::Fixed(lanes) => (u32::from(lanes.div_ceil(8)), 1),
-        _ => (u32::from(simd.piece_lanes() / 8), u32::from(simd.pieces())),
+        Lanes::Fixed(lanes) => (u32::from(lanes.div_ceil(simd.register_lanes())), 1),
+        _ => (u32::from(simd.piece_registers()), u32::from(simd.pieces())),
     };
     let (issue, latency) = match inst.op {
         Op::Send(send) => {
@@ -151,6 +151,7 @@ fn cost(code: &Code, inst: &Inst, simd: Simd, timing: &Timing) -> (u32, u32) {
                 _ if inst.defs().is_empty() => 0,
                 Message::Sampler(_) => timing.sampler_latency,
                 Message::Data(data) if data.surface == Surface::SHARED => timing.shared_memory_latency,
+                Message::Lsc(request) if { request.unit } == SharedFunction::Shared => timing.shared_memory_latency,
                 _ => timing.memory_latency,
             };
             (timing.send_issue + registers * u32::from(send.parts), latency)

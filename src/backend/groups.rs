@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::intervals::{self, Interval};
 use super::mir::{Access, Class, Code, Inst, Op, Operand, Origin, Reg, RegTable, Simd};
 use super::payload::Payload;
+use crate::isa::message::Message;
 
 /// The most registers that a group may span.
 const WIDEST: i32 = 16;
@@ -42,7 +43,7 @@ pub fn form(code: &mut Code, simd: Simd, payload: &Payload, sharing: bool) -> Gr
     let groups = Groups { members: vec![SmallVec::new()], homes: code.table(None) };
     let intervals = if sharing { intervals::until_answered(code) } else { intervals::intervals(code) };
     let mut former = Former { intervals, groups, simd, sharing, copies: Vec::new(), code };
-    if simd == Simd::X8 {
+    if simd.is_narrowest() {
         for reg in former.code.regs() {
             if let (Origin::Input(input), true) = (former.code.info(reg).origin, former.intervals[reg].is_used()) {
                 former.enrol(reg, 0, payload.register(input, simd, 0) as i32, former.life(reg));
@@ -108,6 +109,7 @@ impl Former<'_> {
         };
         let halves = |split: usize| [payload(0..split), payload(split..parts)];
         let split = match self.code.class(self.code.operands[first].reg) {
+            _ if matches!(send.message, Message::Lsc(_)) => send.split.into(),
             // Headers serve many messages, and would put the vectors that follow them on odd registers.
             Class::Vector if parts > 2 => {
                 let cost = |split| halves(split).iter().map(|run| self.cost(run, position)).sum::<u32>();

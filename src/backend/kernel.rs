@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::allocate::{Allocation, allocate};
 use super::intervals::{Load, intervals, peak, pressure};
-use super::mir::{Code, Op, REGISTER_BYTES, Simd};
+use super::mir::{Code, Op, Simd};
 use super::payload::Payload;
 use super::select::Selection;
 use super::{coalesce, emit, flags, groups, reorder, report, schedule, spill};
@@ -85,13 +85,18 @@ impl Builder<'_> {
     /// The kernel, unless what cannot be spilled is too much.
     pub fn with_spills(&mut self, selection: &Selection, payload: &Payload, simd: Simd) -> Option<Built> {
         let prepared = self.prepare(selection, simd, SCHEDULING_BUDGETS[0]);
-        let most = if self.options.force_spilling { FORCED_BUDGET * i32::from(simd.lanes() / 8) + 4 } else { i32::MAX };
+        let most = if self.options.force_spilling {
+            FORCED_BUDGET * i32::from(simd.piece_registers() * simd.pieces()) + 4
+        } else {
+            i32::MAX
+        };
         for (attempt, budget) in SPILLING_BUDGETS.into_iter().enumerate() {
-            let (mut code, first_slot) = (prepared.clone(), selection.private_bytes.div_ceil(REGISTER_BYTES));
-            let slots = spill::spill(&mut code, simd, 8 * budget.min(most), first_slot).ok()?;
+            let (mut code, first_slot) = (prepared.clone(), selection.private_bytes.div_ceil(simd.register_bytes()));
+            let slots =
+                spill::spill(&mut code, simd, self.options.target.hardware(), 8 * budget.min(most), first_slot).ok()?;
             self.lap("spill");
             if let Some(kernel) = self.finish(code, payload, simd, attempt < 2) {
-                return Some(Built { kernel, scratch_bytes: slots * REGISTER_BYTES });
+                return Some(Built { kernel, scratch_bytes: slots * simd.register_bytes() });
             }
         }
         None

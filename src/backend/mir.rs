@@ -10,40 +10,62 @@ use std::ops::{Index, IndexMut, Range};
 
 use super::payload::Input;
 use crate::isa::message::{Direction, Message};
-use crate::isa::{Condition, Format, Opcode, Region, Type};
+use crate::isa::{Condition, Format, Opcode, Region, Target, Type};
 use crate::source::Span;
 
-/// Bytes in a general register.
-pub const REGISTER_BYTES: u32 = 32;
-
-/// The width of a kernel.
+/// The width of a kernel, and that of the target's registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Simd {
-    /// One piece of 8 lanes.
-    X8 = 8,
-    /// One piece of 16 lanes.
-    X16 = 16,
-    /// Two pieces of 16 lanes.
-    X32 = 32,
+pub struct Simd {
+    lanes: u8,
+    register_lanes: u8,
 }
 
 impl Simd {
-    /// From narrow to wide.
-    pub const ALL: [Self; 3] = [Self::X8, Self::X16, Self::X32];
+    /// The width that is nearest to so many lanes, of 8, 16 or 32, on a target.
+    pub fn new(lanes: u8, target: Target) -> Self {
+        let register_lanes = target.native_width() as u8;
+        Self { lanes: lanes.max(register_lanes), register_lanes }
+    }
+
+    /// A target's widths, from narrow to wide.
+    pub fn all(target: Target) -> impl DoubleEndedIterator<Item = Self> {
+        let exists = move |&lanes: &u8| u32::from(lanes) >= target.native_width();
+        [8, 16, 32].into_iter().filter(exists).map(move |lanes| Self::new(lanes, target))
+    }
 
     /// Lanes in a thread.
     pub fn lanes(self) -> u8 {
-        self as u8
+        self.lanes
     }
 
     /// Lanes in a piece.
     pub fn piece_lanes(self) -> u8 {
-        self.lanes().min(16)
+        self.lanes.min(16)
     }
 
     /// Pieces in a thread.
     pub fn pieces(self) -> u8 {
-        self.lanes() / self.piece_lanes()
+        1 + self.lanes / 32
+    }
+
+    /// Words in a general register.
+    pub fn register_lanes(self) -> u8 {
+        self.register_lanes
+    }
+
+    /// Bytes in a general register.
+    pub fn register_bytes(self) -> u32 {
+        4 * u32::from(self.register_lanes)
+    }
+
+    /// The registers in a piece of a vector.
+    pub fn piece_registers(self) -> u8 {
+        1 + u8::from(self.piece_lanes() > self.register_lanes)
+    }
+
+    /// Whether a vector is one register.
+    pub fn is_narrowest(self) -> bool {
+        self.lanes == self.register_lanes
     }
 }
 
@@ -87,7 +109,7 @@ impl Class {
     pub fn extent(self, simd: Simd) -> (u8, u8) {
         match self {
             Self::None | Self::Flag | Self::Scalar => (0, 0),
-            Self::Vector => (simd.piece_lanes() / 8, simd.pieces()),
+            Self::Vector => (simd.piece_registers(), simd.pieces()),
             Self::PerPiece(registers) => (registers, simd.pieces()),
             Self::PerThread(registers) => (registers, 1),
         }
@@ -98,7 +120,7 @@ impl Class {
         matches!(self, Self::Vector | Self::PerPiece(_))
     }
 
-    /// Its share of the register file, in dwords. Scalars count double, since they never pack perfectly.
+    /// Its share of the register file, in eighths of a register. Scalars count double, since they never pack perfectly.
     pub fn pressure(self, simd: Simd) -> i32 {
         let (registers, copies) = self.extent(simd);
         if self == Self::Scalar { 2 } else { i32::from(registers) * i32::from(copies) * 8 }
@@ -245,7 +267,7 @@ pub struct Send {
     pub header: bool,
     /// How many sources are payload.
     pub parts: u8,
-    /// How many of those are in the first of the send's two payloads.
+    /// How many of those are in the first of the send's two payloads. For the load-store cache, they are the addresses.
     pub split: u8,
     /// What it does to memory.
     pub access: Access,
@@ -293,7 +315,8 @@ pub enum Op {
     FindHelpers,
     /// A message.
     Send(Send),
-    /// \[header, value] Spills a vector to this slot, or \[header] fills one from it.
+    /// \[header, value] Spills a vector to this slot, or \[header] fills one from it. For the load-store cache, each
+    /// lane's address stands in place of the header, and the surface state's offset comes last.
     Scratch(Direction, u16),
     /// Waits for its source to arrive.
     Await,
@@ -370,13 +393,14 @@ pub struct Code {
     /// The operands of all of them.
     pub operands: Vec<Operand>,
     regs: Vec<RegInfo>,
+    register_lanes: u8,
 }
 
 impl Code {
     /// Code with only its start, and room for about so many instructions.
-    pub fn with_capacity(capacity: usize) -> Self {
+    pub fn with_capacity(capacity: usize, register_lanes: u8) -> Self {
         let (insts, operands) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity * 4));
-        let mut code = Self { insts, operands, regs: Vec::with_capacity(capacity) };
+        let mut code = Self { insts, operands, regs: Vec::with_capacity(capacity), register_lanes };
         code.new_reg(Class::None);
         code.new_reg(Class::Flag);
         code.add_reg(Class::PerThread(1), Origin::Input(Input::Header));
@@ -433,7 +457,7 @@ impl Code {
     pub fn copy(&mut self, to: Operand, from: Operand, predicate: Option<Operand>, span: Span) -> Inst {
         let lanes = match self.class(to.reg) {
             Class::Scalar => Lanes::First,
-            Class::PerPiece(registers) | Class::PerThread(registers) => Lanes::Fixed(8 * registers),
+            Class::PerPiece(registers) | Class::PerThread(registers) => Lanes::Fixed(self.register_lanes * registers),
             _ => Lanes::ACTIVE,
         };
         let (ty, from) = from.for_copy();

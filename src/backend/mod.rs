@@ -79,7 +79,7 @@ fn attempt(
     builder: &mut Builder<'_>,
 ) -> Result<Option<Shader>, Refusal> {
     let options = builder.options;
-    let payload = Payload::of(stage, slots, !options.compute_runtime)?;
+    let payload = Payload::of(stage, slots, options)?;
     let widths = Widths::of(stage, &payload, options)?;
     let room = payload.push_room().min(if thrift == Thrift::None || options.compute_runtime {
         u32::MAX
@@ -88,6 +88,7 @@ fn attempt(
     });
     let pushed = Pushed::choose(stage, &slots.buffers, room, options);
     let context = Context {
+        target: options.target,
         stage,
         thrift,
         has_scalars: options.enables(Optimization::Scalars),
@@ -142,12 +143,13 @@ impl StageCompiler<'_, '_, '_> {
     /// The kernels, from narrow to wide.
     fn kernels(&mut self, widths: Widths) -> Result<Option<Vec<(Simd, Built)>>, Refusal> {
         let Some(first) = self.widest(widths.least, widths.preferred)? else { return Ok(None) };
+        let x32 = Simd::new(32, self.context.target);
         let second = match widths.second_32 {
-            Some(Spills::Allowed) => match self.widest(Simd::X32, Simd::X32)? {
+            Some(Spills::Allowed) => match self.widest(x32, x32)? {
                 None => return Ok(None),
                 second => second,
             },
-            Some(Spills::Forbidden) if first.0 == Simd::X16 => self.build(Simd::X32, Spills::Forbidden)?,
+            Some(Spills::Forbidden) if first.0.lanes() == 16 => self.build(x32, Spills::Forbidden)?,
             _ => None,
         };
         Ok(Some([first].into_iter().chain(second).collect()))
@@ -157,7 +159,7 @@ impl StageCompiler<'_, '_, '_> {
     fn widest(&mut self, least: Simd, most: Simd) -> Result<Option<(Simd, Built)>, Refusal> {
         let (may_spill, must_spill) = (self.context.thrift > Thrift::None, self.builder.options.force_spilling);
         let most = if may_spill { least } else { most };
-        for simd in Simd::ALL.into_iter().rev().filter(|simd| (least..=most).contains(simd) && !must_spill) {
+        for simd in Simd::all(self.context.target).rev().filter(|simd| (least..=most).contains(simd) && !must_spill) {
             if let Some(kernel) = self.build(simd, Spills::Forbidden)? {
                 return Ok(Some(kernel));
             }

@@ -4,7 +4,7 @@ use super::allocate::Allocation;
 use super::check::{StaleRead, check};
 use super::emit::Emitted;
 use super::intervals::{intervals, pressure};
-use super::mir::{Class, Code, Operand, Origin, REGISTER_BYTES, Reg, Simd};
+use super::mir::{Class, Code, Operand, Origin, Reg, Simd};
 use crate::artifact::{DebugInfo, LiveValue, PressurePeak, SourceLine};
 use crate::isa::{self, Instruction, Target};
 use crate::source::{SourceMap, Span};
@@ -31,7 +31,7 @@ pub fn pressure_peak(code: &Code, simd: Simd, sources: &SourceMap) -> PressurePe
         variable: None,
         line: line(code.insts[intervals[reg].start as usize].span)
             .filter(|_| code.info(reg).origin == Origin::Computed),
-        bytes: 4 * code.class(reg).pressure(simd).cast_unsigned(),
+        bytes: simd.register_bytes() / 8 * code.class(reg).pressure(simd).cast_unsigned(),
     };
     PressurePeak {
         simd: simd.lanes(),
@@ -44,7 +44,7 @@ pub fn pressure_peak(code: &Code, simd: Simd, sources: &SourceMap) -> PressurePe
 /// Panics, with the instructions that use its place, if a register may not hold its value when it is read.
 pub fn assert_allocated(code: &Code, allocation: &Allocation, simd: Simd) {
     let Err(StaleRead { position, reg }) = check(code, allocation, simd) else { return };
-    let places = |reg| allocation.addresses[reg].map(|address| u32::from(address) / REGISTER_BYTES);
+    let places = |reg| allocation.addresses[reg].map(|address| u32::from(address) / simd.register_bytes());
     let is_near = |operand: &Operand| {
         let mut pieces = places(operand.reg).into_iter().take(simd.pieces().into());
         code.class(operand.reg) != Class::Flag

@@ -13,6 +13,8 @@ use super::intervals::{self, Interval, Loops};
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Origin, Reg, RegTable, Simd};
 use super::payload::Input;
 use crate::isa::message::Direction;
+use crate::isa::{Hardware, Opcode, Type};
+use crate::source::Span;
 
 const NEVER: u32 = u32::MAX;
 /// The offsets that a scratch message can name, in registers.
@@ -23,9 +25,17 @@ pub struct OutOfScratch;
 
 /// Spills until at most `budget` dwords are held, as far as vectors can achieve that. Slots are counted in
 /// registers, from `first_slot`; the first that is left free is returned.
-pub fn spill(code: &mut Code, simd: Simd, budget: i32, first_slot: u32) -> Result<u32, OutOfScratch> {
+pub fn spill(
+    code: &mut Code,
+    simd: Simd,
+    hardware: &Hardware,
+    budget: i32,
+    first_slot: u32,
+) -> Result<u32, OutOfScratch> {
     let intervals = intervals::intervals(code);
     let size = Class::Vector.pressure(simd);
+    // The load-store cache needs the lanes' offsets, an address made from them, and the surface.
+    let budget = if hardware.load_store_cache { budget - 2 * size - 8 } else { budget };
     // How many vectors fit at each position beside the registers that cannot be spilled, one of which is `r0`.
     let mut room: Vec<i32> = intervals::pressure(code, &intervals, simd).iter().map(|held| held.dwords + 8).collect();
     let spillable: Vec<Reg> = code.regs().filter(|&reg| intervals[reg].is_used() && can_spill(code, reg)).collect();
@@ -39,8 +49,13 @@ pub fn spill(code: &mut Code, simd: Simd, budget: i32, first_slot: u32) -> Resul
 
     let spilled = spillable.into_iter().filter(|&reg| cuts[reg] != NEVER).collect();
     let (slots, end) = assign_slots(code, spilled, &intervals, first_slot, size as u32 / 8)?;
-    Rewriter { output: Vec::with_capacity(code.insts.len() * 3 / 2), code, cuts, slots, reloaded: Vec::new() }
-        .rewrite(&room, &next_uses);
+    let mut output = Vec::with_capacity(code.insts.len() * 3 / 2);
+    output.push(code.insts[0]);
+    let mut rewriter = Rewriter { output, code, cuts, slots, reloaded: Vec::new(), addressing: None };
+    if hardware.load_store_cache && end > first_slot {
+        rewriter.prepare_addressing(simd);
+    }
+    rewriter.rewrite(&room, &next_uses);
     Ok(end)
 }
 
@@ -146,7 +161,17 @@ struct Reloaded {
     next_use: u32,
 }
 
+/// What the load-store cache needs in order to find a slot.
+#[derive(Clone, Copy)]
+struct Addressing {
+    /// Four times each lane's number.
+    lane_offsets: Operand,
+    surface: Operand,
+    slot_bytes: u32,
+}
+
 struct Rewriter<'a> {
+    addressing: Option<Addressing>,
     code: &'a mut Code,
     cuts: RegTable<u32>,
     slots: RegTable<u16>,
@@ -155,9 +180,32 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
+    fn compute(&mut self, opcode: Opcode, lanes: Lanes, result: Operand, sources: &[Operand], span: Span) {
+        self.output.push(self.code.attach(Inst::new(Op::Alu(opcode), lanes, span), &[result], sources));
+    }
+
+    fn prepare_addressing(&mut self, simd: Simd) {
+        let classes =
+            [Class::PerThread(1), Class::PerThread(simd.lanes() / simd.register_lanes()), Class::Scalar, Class::Scalar];
+        let [numbers, lane_offsets, base, surface] = classes.map(|class| self.code.new_operand(class));
+        let (numbers, number) = (Operand { ty: Type::UW, pitch: 2, ..numbers }, Operand::immediate);
+        let mut compute = |opcode, count, result, sources: &[_]| {
+            self.compute(opcode, Lanes::Fixed(count), result, sources, Span::NONE)
+        };
+        compute(Opcode::Mov, 8, numbers, &[number(0x7654_3210).typed(Type::V)]);
+        compute(Opcode::Shr, 1, base, &[Operand::scalar(Reg::HEADER, 20), number(10)]);
+        compute(Opcode::Shl, 8, lane_offsets, &[numbers, number(2)]);
+        compute(Opcode::Shl, 1, surface, &[base, number(6)]);
+        for done in [8, 16].into_iter().filter(|&done| done < simd.lanes()) {
+            let bits = 4 * u32::from(done);
+            compute(Opcode::Add, done, Operand { bits, ..lane_offsets }, &[lane_offsets, number(bits)]);
+        }
+        self.addressing = Some(Addressing { lane_offsets, surface, slot_bytes: simd.register_bytes() });
+    }
+
     fn rewrite(mut self, room: &[i32], next_uses: &[u32]) {
         let insts = std::mem::take(&mut self.code.insts);
-        self.output.push(insts[0]);
+        self.cuts.extend_to(self.code, NEVER);
         for reg in self.code.regs() {
             if self.cuts[reg] != NEVER && self.code.info(reg).origin != Origin::Computed {
                 self.transfer(Direction::Write, reg, reg, &insts[0]);
@@ -191,7 +239,7 @@ impl Rewriter<'_> {
     fn instruction(&mut self, inst: &Inst, position: u32, next_uses: &[u32]) {
         // A predicated copy leaves some lanes as they were, and so does a write to part of a word.
         let is_predicated = self.code.split_flag(self.code.uses(inst)).0.is_some();
-        let keeps_lanes = is_predicated && matches!(inst.op, Op::Alu(crate::isa::Opcode::Mov) | Op::Send(_));
+        let keeps_lanes = is_predicated && matches!(inst.op, Op::Alu(Opcode::Mov) | Op::Send(_));
         let mut stores = SmallVec::<[(Reg, Reg); 4]>::new();
         for place in inst.operands().rev() {
             let (operand, is_written) = (self.code.operands[place], inst.defs().contains(&place));
@@ -221,10 +269,17 @@ impl Rewriter<'_> {
 
     fn transfer(&mut self, direction: Direction, original: Reg, holder: Reg, beside: &Inst) {
         let inst = Inst::new(Op::Scratch(direction, self.slots[original]), Lanes::ACTIVE, beside.span);
-        let (header, value) = (Operand::vector(Reg::HEADER), Operand::vector(holder));
-        self.output.push(match direction {
-            Direction::Read => self.code.attach(inst, &[value], &[header]),
-            Direction::Write => self.code.attach(inst, &[], &[header, value]),
-        });
+        let mut uses = SmallVec::<[_; 3]>::from_slice(&[Operand::vector(Reg::HEADER)]);
+        if let Some(Addressing { lane_offsets, surface, slot_bytes }) = self.addressing {
+            let start = Operand::immediate(slot_bytes * u32::from(self.slots[original]));
+            uses[0] = self.code.new_operand(Class::Vector);
+            self.compute(Opcode::Add, Lanes::ACTIVE, uses[0], &[lane_offsets, start], beside.span);
+            uses.push(surface);
+        }
+        let value = [Operand::vector(holder)];
+        if direction == Direction::Write {
+            uses.insert(1, value[0]);
+        }
+        self.output.push(self.code.attach(inst, if direction == Direction::Read { &value } else { &[] }, &uses));
     }
 }

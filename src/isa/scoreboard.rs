@@ -120,6 +120,23 @@ impl Instruction {
         }
     }
 
+    /// How to name a pipe so that a distance in it fits beside a token that the instruction takes, or whose
+    /// destination it waits for.
+    pub fn pipe_beside_token(&self, target: Target, pipe: Pipe) -> Option<Pipe> {
+        let hardware = target.hardware();
+        // The annotation grew by two bits when `math` became a pipe.
+        let is_long = !hardware.math_uses_token;
+        match (self.opcode, pipe) {
+            _ if !hardware.has_split_pipes() => Some(Pipe::Implied),
+            (Opcode::Send | Opcode::Sendc, Pipe::Float | Pipe::Int) if is_long => Some(pipe),
+            (Opcode::Send | Opcode::Sendc, _) => Some(Pipe::All),
+            (opcode, _) if !opcode.is_arithmetic() => None,
+            (_, Pipe::Implied) => Some(pipe),
+            _ if self.implied_pipe(target) == Some(pipe) => Some(Pipe::Implied),
+            _ => is_long.then_some(Pipe::All),
+        }
+    }
+
     /// The indices of the pipes in which the instruction waits, and its distance in each.
     pub fn awaited_pipes(&self, target: Target) -> (Range<usize>, u8) {
         let Some(Distance { pipe, count }) = self.swsb.distance else { return (0..0, 0) };

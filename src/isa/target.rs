@@ -130,6 +130,11 @@ bitflags! {
         const BRANCH_BEFORE_WHILE = 1 << 2;
         /// `math` takes no scalar half float (22016140776).
         const SCALAR_HALF_MATH = 1 << 3;
+        /// Two multiplies in a row do not read one register as their second source in different ways (18035690555).
+        const SHARED_MULTIPLIER = 1 << 4;
+        /// A fence on shared memory follows `sync.allwr` (14014063774), and a thread that has sent an atomic
+        /// operation with no result, or a store that passes the first-level cache by, ends with a fence (22013689345).
+        const FENCES = 1 << 5;
     }
 }
 
@@ -171,7 +176,7 @@ const DG2: Hardware = Hardware {
     load_store_cache: true,
     threads: ThreadModel::Walker { barrier_bits: 0 },
     graphics: GraphicsModel::XeHpg,
-    workarounds: Workarounds::FUSED_THREADS,
+    workarounds: Workarounds::FUSED_THREADS.union(Workarounds::FENCES),
     max_scratch_bytes: 256 << 10,
     timing: Timing::XE_HPG,
     ..TGL
@@ -191,7 +196,9 @@ const BMG: Hardware = Hardware {
     immediate_offsets: true,
     threads: ThreadModel::Walker { barrier_bits: 1 << 8 },
     graphics: GraphicsModel::Xe2,
-    workarounds: Workarounds::BRANCH_BEFORE_WHILE.union(Workarounds::SCALAR_HALF_MATH),
+    workarounds: Workarounds::BRANCH_BEFORE_WHILE
+        .union(Workarounds::SCALAR_HALF_MATH)
+        .union(Workarounds::SHARED_MULTIPLIER),
     timing: Timing::XE,
     ..DG2
 };

@@ -144,6 +144,7 @@ impl Lowerer<'_, '_> {
     fn stage(&mut self) {
         let unit = self.unit;
         self.builder.disabled = self.options.disabled;
+        self.builder.graphics = self.options.target.hardware().graphics;
         self.describe_stage();
         if unit.stage == Stage::Geometry {
             self.emission = self.cells.add(&narrow(std::iter::repeat_n(Value::ZERO, self.builder.emission_words())));

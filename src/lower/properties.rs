@@ -66,6 +66,13 @@ impl<'a> Lowerer<'a, '_> {
         let (unit, interface) = (self.unit, self.interface);
         let properties = self.builder.properties();
         properties.distances = distances(unit, Storage::Out);
+        // What a buffer reference points to has qualifiers of its own.
+        properties.has_coherent_memory = self.lessons.writes_by_address
+            || unit.globals.iter().any(|global| {
+                let members =
+                    global.ty.block().into_iter().flat_map(|block| block.fields).map(|field| field.qualifiers.flags);
+                members.chain([global.flags()]).any(|flags| flags.intersects(Flags::COHERENT | Flags::VOLATILE))
+            });
         let is_captured = |output: &&Variable<'a>| {
             let mut members = output.ty.block().into_iter().flat_map(|block| block.fields);
             output.layout().has(Key::XfbOffset) || members.any(|member| member.qualifiers.layout.has(Key::XfbOffset))

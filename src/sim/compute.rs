@@ -38,6 +38,11 @@ pub fn dispatch(
     if (launch.constant_delivery == ConstantDelivery::Inline) == (target.hardware().threads == ThreadModel::Spawner) {
         return Err(Fault::new(format!("{target} does not deliver constants in the way that the launch state asks")));
     }
+    let is_countable = launch.local_size[..2].iter().all(|side| side.is_power_of_two());
+    if launch.constant_delivery == ConstantDelivery::Inline && launch.per_thread_data.local_id_axes > 0 && !is_countable
+    {
+        return Err(Fault::new("the walker makes local ids only if a group's width and height are powers of two"));
+    }
     let program = eu::Program::decode(target, &kernel.code, config)?;
     let member = |index: u32| Member {
         thread: Thread::new(&program, &Config { seed: config.seed.wrapping_add(index.into()), ..*config }),

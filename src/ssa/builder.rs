@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::facts::Facts;
 use super::{Function, Inst, Kind, Properties, Rank, Subgroup, System, Value};
 use crate::builtin::{Emitter, Op, Reading};
+use crate::isa::GraphicsModel;
 use crate::source::Span;
 use crate::{Optimization, Optimizations, Stage};
 
@@ -40,6 +41,8 @@ pub struct Builder {
     pub keys_may_differ: bool,
     /// Optimizations to leave out.
     pub disabled: Optimizations,
+    /// The sampler for which texture functions are built.
+    pub graphics: GraphicsModel,
     pub(super) optimize: bool,
     pub(super) facts: Facts,
     /// How many rewrites are under way, one inside another.
@@ -65,6 +68,7 @@ impl Builder {
             span: Span::NONE,
             keys_may_differ: false,
             disabled: Optimizations::default(),
+            graphics: GraphicsModel::XeLp,
             optimize,
             facts: Facts::default(),
             rewrite_depth: 0,

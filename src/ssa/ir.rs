@@ -261,6 +261,8 @@ pub struct Properties {
     pub early_fragment_tests: bool,
     /// The source asks for shading by sample, even if the optimizer finds what asked to be dead.
     pub per_sample: bool,
+    /// Some buffer or image may be `coherent` or `volatile`.
+    pub has_coherent_memory: bool,
     /// The layout of `gl_FragDepth`.
     pub depth_layout: DepthLayout,
     /// Words in each [`Memory::Private`] array.

@@ -6,6 +6,7 @@ use super::memory::{AtomicOp, Resource};
 use super::{Builder, Kind, Value, Words};
 use crate::Stage;
 use crate::builtin::{Emitter, Op};
+use crate::isa::GraphicsModel;
 
 /// The dimensions of a texture or image. A subpass input is a `D2` texture that is fetched from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -123,6 +124,8 @@ bitflags::bitflags! {
         const MULTISAMPLE = 4;
         /// A gather whose offsets are parameters.
         const LANE_OFFSETS = 8;
+        /// Zeros at the end of the parameters must be sent (workaround 14012688258).
+        const WHOLE = 16;
     }
 }
 
@@ -159,6 +162,9 @@ pub struct ImageInst {
     pub coordinates: u8,
 }
 
+/// On Xe2, the bits of a bias or a level that hold a cube array's layer.
+const PACKED_LAYER: u32 = 0x1ff;
+
 type Parameters = SmallVec<[Value; 12]>;
 
 impl Builder {
@@ -171,6 +177,19 @@ impl Builder {
             TextureOp::Gradient if request.dimension == Dimension::Cube => {
                 let level = self.cube_level(request);
                 self.texture(TextureRequest { op: TextureOp::Lod, level, gradients: &[], ..request })
+            }
+            TextureOp::Gradient
+                if self.graphics != GraphicsModel::XeLp
+                    && request.coordinates.len() > 2.min(request.gradients.len() / 2) =>
+            {
+                let level = self.flat_level(request);
+                self.texture(TextureRequest { op: TextureOp::Lod, level, gradients: &[], ..request })
+            }
+            TextureOp::Gather(_)
+                if self.graphics != GraphicsModel::XeLp && self.packed_offsets(request.offsets).is_none() =>
+            {
+                let coordinates = self.offset_coordinates(request);
+                self.filter(TextureRequest { coordinates: &coordinates, offsets: &[], ..request })
             }
             TextureOp::Fetch => self.fetch(request),
             TextureOp::Size | TextureOp::Samples => self.sample(request, TextureForm::empty(), 0, &[request.level]),
@@ -219,10 +238,20 @@ impl Builder {
         }
         let mut form = TextureForm::empty();
         let mut parameters = Parameters::from_iter(request.reference);
+        form.set(TextureForm::WHOLE, request.dimension == Dimension::Cube && self.graphics == GraphicsModel::XeHpg);
         form.set(TextureForm::COMPARE, request.reference.is_some());
         match request.op {
             TextureOp::Lod if self.constant(request.level).is_some_and(|bits| bits << 1 == 0) => {
                 form |= TextureForm::LEVEL_ZERO;
+            }
+            TextureOp::Lod | TextureOp::Bias if self.graphics == GraphicsModel::Xe2 && coordinates.len() == 4 => {
+                let nearest = self.apply(Op::FRoundEven, &[coordinates.remove(3)]);
+                let layer = self.apply(Op::FToU, &[nearest]);
+                let fields = [
+                    self.with_word(Op::And, request.level, !PACKED_LAYER),
+                    self.with_word(Op::UMin, layer, PACKED_LAYER),
+                ];
+                parameters.push(self.apply(Op::Or, &fields));
             }
             TextureOp::Lod | TextureOp::Bias => parameters.push(request.level),
             _ => {}
@@ -266,6 +295,40 @@ impl Builder {
             TextureForm::empty()
         };
         self.sample(request, form, 0, &parameters)
+    }
+
+    /// The size of the first level, as floats.
+    fn texels(&mut self, request: TextureRequest<'_>) -> Words {
+        let size = self.texture(TextureRequest { op: TextureOp::Size, level: Value::ZERO, ..request });
+        size.into_iter().map(|side| self.apply(Op::IToF, &[side])).collect()
+    }
+
+    /// The coordinates, moved by the offsets.
+    fn offset_coordinates(&mut self, request: TextureRequest<'_>) -> Words {
+        let (mut coordinates, texels) = (Words::from_slice(request.coordinates), self.texels(request));
+        for ((coordinate, &offset), side) in coordinates.iter_mut().zip(request.offsets).zip(texels) {
+            let mut step = self.apply(Op::IToF, &[offset]);
+            if request.dimension != Dimension::Rect {
+                step = self.apply(Op::FDiv, &[step, side]);
+            }
+            *coordinate = self.apply(Op::FAdd, &[*coordinate, step]);
+        }
+        coordinates
+    }
+
+    /// The level that gradients select on anything but a cube map.
+    fn flat_level(&mut self, request: TextureRequest<'_>) -> Value {
+        let (texels, (along_x, along_y)) =
+            (self.texels(request), request.gradients.split_at(request.gradients.len() / 2));
+        let squares = [along_x, along_y].map(|gradient| {
+            gradient.iter().zip(&texels).fold(Value::ZERO, |sum, (&derivative, &side)| {
+                let moved = self.apply(Op::FMul, &[derivative, side]);
+                self.apply(Op::FFma, &[moved, moved, sum])
+            })
+        });
+        let longest = self.apply(Op::FMax, &squares);
+        let factors = [self.apply(Op::FLog2, &[longest]), self.float(0.5)];
+        self.apply(Op::FMul, &factors)
     }
 
     fn major_axis(&mut self, direction: &[Value]) -> Value {

@@ -13,7 +13,9 @@ use std::sync::Mutex;
 use std::{env, fs, thread};
 
 use glisa::cli::shader_test::{self, Record, Settings, ShaderTest};
+use glisa::isa::Target;
 use glisa::{Compiler, Options, Source, sim};
+use strum::VariantArray;
 
 fn seeds(by_default: Range<u64>) -> Range<u64> {
     let Ok(text) = env::var("GLISA_SEEDS") else { return by_default };
@@ -27,19 +29,21 @@ fn save(seed: u64, text: &str) -> PathBuf {
     path
 }
 
-/// Each way to compile a program. The ones that vary take turns at the widths.
+/// Each way to compile a program. The ones that vary take turns at the widths, and the seeds at the targets.
 fn ways(seed: u64) -> [(String, Options); 5] {
-    let at = |simd| Options { simd: Some(simd), ..Options::default() };
+    let target = Target::VARIANTS[(seed / 27 % 3) as usize];
+    let at = |simd| Options { target, simd: Some(simd), ..Options::default() };
     let (width, other_width) = (8 << (seed / 3 % 3), 8 << (seed / 9 % 3));
     let mut plain = at(width);
     plain.front.optimize = false;
-    [
+    let ways = [
         (format!("-O0 --simd {width}"), plain),
         ("--simd 8".into(), at(8)),
         ("--simd 16".into(), at(16)),
         ("--simd 32".into(), at(32)),
         (format!("--force-spilling --simd {other_width}"), Options { force_spilling: true, ..at(other_width) }),
-    ]
+    ];
+    ways.map(|(way, options)| (format!("--target {target} {way}"), options))
 }
 
 fn first_fault(compiler: &mut Compiler, seed: u64) -> Option<String> {

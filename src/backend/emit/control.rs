@@ -1,9 +1,9 @@
 //! Branches, their targets, and what is in flight where their paths meet.
 
-use super::hazards::{InFlight, Touch};
+use super::hazards::InFlight;
 use super::{Emitter, flag, predicate};
 use crate::backend::mir::{Op, Operand};
-use crate::isa::{Branch, Detail, Instruction, Opcode, Predicate, PredicateGroup};
+use crate::isa::{ArchSet, Branch, Detail, Instruction, Opcode, Predicate, PredicateGroup, Workarounds};
 
 /// The constructs that are open.
 pub struct Flow {
@@ -48,6 +48,8 @@ impl Emitter<'_> {
             (Op::Else, _) => self.switch_arms(),
             (Op::EndIf, _) => self.close_if(),
             (Op::Loop, _) => {
+                // The `while` drains everything but its own read.
+                self.board.in_flight.note_flag_reads(ArchSet::FLAGS);
                 self.flow.open.push(Construct {
                     start: self.board.output.len(),
                     is_loop: true,
@@ -132,9 +134,13 @@ impl Emitter<'_> {
     /// `exit` is the test of a `Break` that stands last, which the `while` can make.
     fn close_loop(&mut self, exit: Option<Operand>) {
         let Some(construct) = self.flow.open.pop() else { return };
+        if self.needs(Workarounds::BRANCH_BEFORE_WHILE)
+            && self.board.output.last().is_some_and(|last| last.opcode.is_branch())
+        {
+            self.issue(Instruction::bare(Opcode::Nop, 1));
+        }
         // The body was annotated with nothing arriving along the back edge.
-        let everything = Touch { reads: 0, writes: u128::MAX, is_out_of_order: true };
-        let end = self.issue_touching(self.branch(Opcode::While, exit.map(|test| test.negated_if(true))), everything);
+        let end = self.board.issue(self.branch(Opcode::While, exit.map(|test| test.negated_if(true))), 0, true);
         self.targets(end).jip = construct.start as u32;
         construct.skips.iter().for_each(|&skip| self.targets(skip).jip = end as u32);
         construct.exits.iter().for_each(|&exit| self.targets(exit).uip = end as u32);

@@ -3,9 +3,11 @@
 //! An instruction with no lane on may be dropped, and its wait with it. So a masked wait settles a use only for the
 //! lanes that it is sure to run for, and never settles one by a NoMask instruction.
 
-use crate::isa::{Instruction, TokenUse, set_bits};
+use smallvec::SmallVec;
 
-/// How many in-order instructions may be in flight.
+use crate::isa::{ArchSet, Distance, Instruction, Pipe, Target, TokenUse, set_bits};
+
+/// How many instructions may be in flight in any of the pipes that are used.
 const DEPTH: usize = 10;
 pub const TOKENS: usize = 16;
 
@@ -20,12 +22,15 @@ pub struct Presence {
 }
 
 impl Presence {
+    /// That of an instruction that is never dropped.
+    pub const ALWAYS: Self = Self { quads: u8::MAX, implied_by: u8::MAX, unmasked: true };
+
     /// `is_converged` says that the lanes which are on are the lowest.
     pub fn of(instruction: &Instruction, is_converged: bool) -> Self {
         let from_first = u8::MAX << (instruction.channel_offset / 4);
         let quads = from_first & !from_first.unbounded_shl(instruction.exec_size.div_ceil(4).into());
         match instruction.no_mask {
-            true => Self { quads: u8::MAX, implied_by: u8::MAX, unmasked: true },
+            true => Self::ALWAYS,
             false => Self { quads, implied_by: if is_converged { from_first } else { quads }, unmasked: false },
         }
     }
@@ -40,6 +45,8 @@ impl Presence {
 #[derive(Clone, Copy, Default)]
 struct Use {
     registers: u128,
+    /// Flags and accumulators, which only the instruction's own pipe keeps in order.
+    special: ArchSet,
     /// The quads for which it may have run.
     quads: u8,
     /// The quads for which it has been waited for.
@@ -48,16 +55,17 @@ struct Use {
 }
 
 impl Use {
-    fn new(registers: u128, by: Presence) -> Self {
-        if registers == 0 {
-            Self::default()
-        } else {
-            Self { registers, quads: by.quads, settled: 0, unmasked: by.unmasked }
-        }
+    fn new(registers: u128, special: ArchSet, by: Presence) -> Self {
+        let all = Self { registers, special, quads: by.quads, settled: 0, unmasked: by.unmasked };
+        if all.is_empty() { Self::default() } else { all }
     }
 
-    fn blocks(&self, registers: u128, user: Presence) -> bool {
-        self.registers & registers != 0 && user.quads & !self.settled != 0
+    fn is_empty(&self) -> bool {
+        self.registers == 0 && self.special == ArchSet::EMPTY
+    }
+
+    fn blocks(&self, registers: u128, special: ArchSet, user: Presence) -> bool {
+        (self.registers & registers != 0 || self.special.intersects(special)) && user.quads & !self.settled != 0
     }
 
     fn settle(&mut self, waiter: Presence) {
@@ -70,9 +78,10 @@ impl Use {
     }
 
     fn absorb(&mut self, other: &Self) {
-        if other.registers != 0 {
-            self.settled = if self.registers == 0 { other.settled } else { self.settled & other.settled };
+        if !other.is_empty() {
+            self.settled = if self.is_empty() { other.settled } else { self.settled & other.settled };
             self.registers |= other.registers;
+            self.special |= other.special;
             self.quads |= other.quads;
             self.unmasked |= other.unmasked;
         }
@@ -87,7 +96,7 @@ struct Uses {
 
 impl Uses {
     fn is_empty(&self) -> bool {
-        self.reads.registers | self.writes.registers == 0
+        self.reads.is_empty() && self.writes.is_empty()
     }
 
     fn absorb(&mut self, other: &Self) {
@@ -101,65 +110,121 @@ impl Uses {
 pub struct Touch {
     pub reads: u128,
     pub writes: u128,
-    /// Whether its writes can overtake the reads of the in-order pipe.
-    pub is_out_of_order: bool,
+    /// The flags and accumulators, if there are several pipes.
+    pub special_reads: ArchSet,
+    pub special_writes: ArchSet,
+    /// The pipe whose reads its writes cannot overtake.
+    pub pipe: Option<Pipe>,
 }
 
 /// What an instruction must wait for. Tokens are sets, with a bit for each.
 #[derive(Clone, Copy, Default)]
 pub struct Waits {
-    pub distance: Option<u8>,
+    pub distance: Option<Distance>,
     /// A distance that only a NoMask instruction can wait for, if this is not one.
-    pub unmasked_distance: Option<u8>,
+    pub unmasked_distance: Option<Distance>,
     pub destinations: u32,
     pub sources: u32,
     /// Those among the tokens that only a NoMask instruction can wait for, if this is not one.
     pub unmasked_tokens: u32,
 }
 
-/// Everything that may be in flight.
-#[derive(Clone, Default)]
-pub struct InFlight {
-    /// A ring of the latest in-order instructions.
-    pipe: [Uses; 16],
+/// Makes a wait cover another too.
+pub fn widen(wait: &mut Option<Distance>, other: Distance) {
+    let Distance { pipe, count } = wait.unwrap_or(other);
+    *wait = Some(Distance { pipe: if pipe == other.pipe { pipe } else { Pipe::All }, count: count.min(other.count) });
+}
+
+/// A ring of the latest instructions in one pipe.
+#[derive(Clone)]
+struct Ring {
+    pipe: Pipe,
+    uses: [Uses; 16],
     issued: usize,
     /// How many of the latest may be unsettled.
     unsettled: usize,
+}
+
+impl Ring {
+    fn at_distance(&self, distance: usize) -> usize {
+        self.issued.wrapping_sub(distance) % self.uses.len()
+    }
+
+    fn absorb(&mut self, distance: usize, theirs: &Uses) {
+        let place = self.at_distance(distance);
+        if distance > self.unsettled {
+            self.uses[place] = *theirs
+        } else {
+            self.uses[place].absorb(theirs)
+        }
+        self.unsettled = self.unsettled.max(distance);
+    }
+
+    fn settle(&mut self, distance: u8, waiter: Presence) {
+        for distance in usize::from(distance)..=self.unsettled {
+            let uses = &mut self.uses[self.at_distance(distance)];
+            uses.reads.settle(waiter);
+            uses.writes.settle(waiter);
+        }
+        while self.unsettled > 0 && self.uses[self.at_distance(self.unsettled)].is_empty() {
+            self.unsettled -= 1;
+        }
+    }
+}
+
+/// Everything that may be in flight. The default stands for a path that is never taken.
+#[derive(Clone, Default)]
+pub struct InFlight {
+    rings: SmallVec<[Ring; 1]>,
     tokens: [Uses; TOKENS],
     /// The tokens that stand for any use.
     pub busy: u32,
 }
 
 impl InFlight {
-    fn at_distance(&self, distance: usize) -> usize {
-        self.issued.wrapping_sub(distance) % self.pipe.len()
+    pub fn new(target: Target) -> Self {
+        let pipes: &[_] = match (target.hardware().has_split_pipes(), target.hardware().math_uses_token) {
+            (false, _) => &[Pipe::Implied],
+            (true, true) => &[Pipe::Float, Pipe::Int],
+            (true, false) => &[Pipe::Float, Pipe::Int, Pipe::Math],
+        };
+        let rings = pipes.iter().map(|&pipe| Ring { pipe, uses: Default::default(), issued: 0, unsettled: 0 });
+        Self { rings: rings.collect(), ..Self::default() }
     }
 
     /// Adds what is in flight along another path.
     pub fn absorb(&mut self, other: &Self) {
-        for distance in 1..=other.unsettled {
-            let (place, theirs) = (self.at_distance(distance), &other.pipe[other.at_distance(distance)]);
-            if distance > self.unsettled { self.pipe[place] = *theirs } else { self.pipe[place].absorb(theirs) }
+        if self.rings.is_empty() {
+            return self.clone_from(other);
         }
-        self.unsettled = self.unsettled.max(other.unsettled);
+        for (ours, theirs) in self.rings.iter_mut().zip(&other.rings) {
+            (1..=theirs.unsettled)
+                .for_each(|distance| ours.absorb(distance, &theirs.uses[theirs.at_distance(distance)]));
+        }
         set_bits(other.busy).for_each(|token| self.tokens[token].absorb(&other.tokens[token]));
         self.busy |= other.busy;
     }
 
     pub fn waits(&self, touch: &Touch, user: Presence) -> Waits {
         let (mut waits, touched) = (Waits::default(), touch.reads | touch.writes);
-        for distance in (1..=self.unsettled).rev() {
-            let Uses { reads, writes } = &self.pipe[self.at_distance(distance)];
-            let is_written = writes.blocks(touched, user);
-            if is_written && writes.unmasked && !user.unmasked {
-                waits.unmasked_distance = Some(distance as u8);
-            } else if is_written || (touch.is_out_of_order && reads.blocks(touch.writes, user)) {
-                waits.distance = Some(distance as u8);
+        for ring in &self.rings {
+            let is_own = touch.pipe == Some(ring.pipe);
+            let special = if is_own { ArchSet::EMPTY } else { touch.special_reads | touch.special_writes };
+            for count in 1..=ring.unsettled {
+                let Uses { reads, writes } = &ring.uses[ring.at_distance(count)];
+                let (is_written, distance) =
+                    (writes.blocks(touched, special, user), Distance { pipe: ring.pipe, count: count as u8 });
+                if is_written && writes.unmasked && !user.unmasked {
+                    widen(&mut waits.unmasked_distance, distance);
+                } else if is_written || (!is_own && reads.blocks(touch.writes, touch.special_writes, user)) {
+                    widen(&mut waits.distance, distance);
+                }
             }
         }
         for token in set_bits(self.busy) {
             let Uses { reads, writes } = &self.tokens[token];
-            let (is_written, is_read) = (writes.blocks(touched, user), reads.blocks(touch.writes, user));
+            let is_written = writes.blocks(touched, ArchSet::EMPTY, user);
+            let is_read = reads.blocks(touch.writes, ArchSet::EMPTY, user);
             let is_unmasked = (is_written && writes.unmasked) || (is_read && reads.unmasked);
             waits.destinations |= u32::from(is_written) << token;
             waits.sources |= u32::from(is_read && !is_written) << token;
@@ -168,15 +233,9 @@ impl InFlight {
         waits
     }
 
-    pub fn wait_for_distance(&mut self, distance: u8, waiter: Presence) {
-        for distance in usize::from(distance)..=self.unsettled {
-            let uses = &mut self.pipe[self.at_distance(distance)];
-            uses.reads.settle(waiter);
-            uses.writes.settle(waiter);
-        }
-        while self.unsettled > 0 && self.pipe[self.at_distance(self.unsettled)].is_empty() {
-            self.unsettled -= 1;
-        }
+    pub fn wait_for_distance(&mut self, Distance { pipe, count }: Distance, waiter: Presence) {
+        let awaited = self.rings.iter_mut().filter(|ring| pipe == ring.pipe || pipe == Pipe::All);
+        awaited.for_each(|ring| ring.settle(count, waiter));
     }
 
     pub fn wait_for_token(&mut self, token: usize, usage: TokenUse, waiter: Presence) {
@@ -189,14 +248,23 @@ impl InFlight {
     }
 
     pub fn issue_in_order(&mut self, touch: &Touch, by: Presence) {
-        // The pipe reads in order, so any later instruction that runs shows that these reads are done.
-        let reads = Use::new(touch.reads, Presence { unmasked: false, ..by });
-        self.pipe[self.at_distance(0)] = Uses { reads, writes: Use::new(touch.writes, by) };
-        (self.issued, self.unsettled) = (self.issued.wrapping_add(1), DEPTH.min(self.unsettled + 1));
+        let Some(ring) = self.rings.iter_mut().find(|ring| Some(ring.pipe) == touch.pipe) else { return };
+        // A pipe reads in order, so any later wait that runs shows that these reads are done.
+        let reads = Use::new(touch.reads, touch.special_reads, Presence { unmasked: false, ..by });
+        ring.uses[ring.at_distance(0)] = Uses { reads, writes: Use::new(touch.writes, touch.special_writes, by) };
+        (ring.issued, ring.unsettled) = (ring.issued.wrapping_add(1), DEPTH.min(ring.unsettled + 1));
+    }
+
+    /// Notes that a branch which is not counted may have just read these flags, in the integer pipe if there is one.
+    pub fn note_flag_reads(&mut self, flags: ArchSet) {
+        let reads = Use::new(0, flags, Presence { unmasked: false, ..Presence::ALWAYS });
+        let branches = self.rings.iter_mut().filter(|ring| ring.pipe == Pipe::Int);
+        branches.for_each(|ring| ring.absorb(1, &Uses { reads, writes: Use::default() }));
     }
 
     pub fn issue_with_token(&mut self, token: usize, touch: &Touch, by: Presence) {
-        self.tokens[token].absorb(&Uses { reads: Use::new(touch.reads, by), writes: Use::new(touch.writes, by) });
+        let [reads, writes] = [touch.reads, touch.writes].map(|registers| Use::new(registers, ArchSet::EMPTY, by));
+        self.tokens[token].absorb(&Uses { reads, writes });
         self.busy |= 1 << token;
     }
 }

@@ -7,13 +7,12 @@ mod sends;
 
 use smallvec::SmallVec;
 
-use self::hazards::Touch;
 use self::scoreboard::Scoreboard;
 use super::allocate::Allocation;
-use super::mir::{Class, Code, Inst, Lanes, Op, Operand, REGISTER_BYTES, Simd};
+use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Simd};
 use crate::isa::{
     self, Condition, Flag, GrfRange, Instruction, Opcode, Options, Predicate, Region, Register, SyncFunction, Target,
-    Type,
+    Type, Workarounds,
 };
 
 /// A kernel's instructions.
@@ -80,7 +79,9 @@ impl Emitter<'_> {
             Op::Alu(opcode) => self.arithmetic(opcode, inst),
             Op::Mask(opcode) => self.mask(opcode, defs[0], uses),
             Op::ActiveLanes => self.active_lanes(defs[0]),
-            Op::MultiplyHigh => self.slices(inst.lanes, 8).for_each(|slice| self.multiply_high(slice, defs[0], uses)),
+            Op::MultiplyHigh => self
+                .slices(inst.lanes, self.simd.register_lanes())
+                .for_each(|slice| self.multiply_high(slice, defs[0], uses)),
             Op::Indirect => {
                 self.slices(inst.lanes, 16).for_each(|slice| self.indirect(slice, defs[0], uses[0], uses[1]))
             }
@@ -104,18 +105,25 @@ impl Emitter<'_> {
         }
     }
 
-    fn issue(&mut self, instruction: Instruction) -> usize {
-        self.issue_touching(instruction, Touch::default())
+    fn needs(&self, workaround: Workarounds) -> bool {
+        self.target.hardware().workarounds.contains(workaround)
     }
 
-    fn issue_touching(&mut self, instruction: Instruction, hidden: Touch) -> usize {
-        // Workaround 14015360517: the first instruction must have a lane on.
-        if self.board.output.is_empty() && !instruction.no_mask && instruction.exec_size < self.simd.lanes() {
+    fn issue(&mut self, instruction: Instruction) -> usize {
+        let needs_spacer = match self.board.output.last() {
+            None => {
+                self.needs(Workarounds::FUSED_THREADS)
+                    && !instruction.no_mask
+                    && instruction.exec_size < self.simd.lanes()
+            }
+            Some(last) => self.needs(Workarounds::SHARED_MULTIPLIER) && shares_multiplier(last, &instruction),
+        };
+        if needs_spacer {
             let nothing =
                 Slice::unmasked(1).instruction(Opcode::Mov, isa::Operand::null(Type::UD), &[isa::Operand::ud(0)]);
-            self.board.issue(nothing, Touch::default());
+            self.board.issue(nothing, 0, false);
         }
-        self.board.issue(instruction, hidden)
+        self.board.issue(instruction, 0, false)
     }
 
     /// The machine instructions, of at most so many lanes, that one stands for.
@@ -155,7 +163,7 @@ impl Emitter<'_> {
         let (test, sources) = self.code.split_flag(self.code.uses(inst));
         // An operand spans at most two registers.
         let is_sparse = results.iter().chain(sources).any(|operand| operand.pitch > 4);
-        for slice in self.slices(inst.lanes, if is_sparse { 8 } else { 16 }) {
+        for slice in self.slices(inst.lanes, if is_sparse { self.simd.register_lanes() } else { 16 }) {
             let mut operands = [isa::Operand::NONE; 3];
             operands.iter_mut().zip(sources).for_each(|(operand, &source)| *operand = self.operand(source, slice));
             self.issue(Instruction {
@@ -169,12 +177,13 @@ impl Emitter<'_> {
     }
 
     fn mask_type(&self) -> Type {
-        if self.simd == Simd::X32 { Type::UD } else { Type::UW }
+        if self.simd.lanes() == 32 { Type::UD } else { Type::UW }
     }
 
     fn mask(&mut self, opcode: Opcode, result: Operand, sources: &[Operand]) {
         let (once, ty) = (Slice::unmasked(1), self.mask_type());
-        let mut sources: SmallVec<[_; 2]> = sources.iter().map(|source| self.operand(source.typed(ty), once)).collect();
+        let typed = |source: &Operand| if source.is_immediate() { source.part(0, ty) } else { source.typed(ty) };
+        let mut sources: SmallVec<[_; 2]> = sources.iter().map(|source| self.operand(typed(source), once)).collect();
         // Only the logic operations take negation to mean inversion.
         let inverts = opcode == Opcode::Mov && sources[0].negate;
         sources[0].negate &= !inverts;
@@ -193,11 +202,9 @@ impl Emitter<'_> {
         let [a, b, low_half] =
             [factors[0], factors[1], factors[1].part(0, Type::UW)].map(|factor| self.operand(factor, slice));
         self.issue(slice.instruction(Opcode::Mul, isa::Operand::accumulator(0, result.ty), &[a, low_half]));
-        self.issue(
-            slice
-                .instruction(Opcode::Mach, self.operand(result, slice), &[a, b])
-                .with_options(Options::ACCUMULATOR_WRITE),
-        );
+        let mut high = slice.instruction(Opcode::Mach, self.operand(result, slice), &[a, b]);
+        high.options.set(Options::ACCUMULATOR_WRITE, self.target.hardware().accumulator_write_control);
+        self.issue(high);
         self.has_used_accumulator = true;
     }
 
@@ -217,13 +224,10 @@ impl Emitter<'_> {
         } else {
             Region::PER_LANE
         });
-        let first = (start / REGISTER_BYTES) as u16;
+        let first = (start / self.simd.register_bytes()) as u16;
         let reads =
             GrfRange { start: first, end: first + u16::from(self.code.class(run.reg).extent(self.simd).0) }.mask();
-        self.issue_touching(
-            slice.instruction(Opcode::Mov, self.operand(result, slice), &[word]),
-            Touch { reads, ..Touch::default() },
-        );
+        self.board.issue(slice.instruction(Opcode::Mov, self.operand(result, slice), &[word]), reads, false);
     }
 
     /// A piece's four registers hold the first weight and the second for eight lanes, then for the other eight.
@@ -238,6 +242,16 @@ impl Emitter<'_> {
             }
         }
     }
+}
+
+/// Whether a multiply reads, lane for lane, the register that the one before it has read in another way.
+fn shares_multiplier(last: &Instruction, next: &Instruction) -> bool {
+    let (before, now) = (last.src[1], next.src[1]);
+    let is_same_register = now.grf_number().is_some() && now.grf_number() == before.grf_number();
+    [last.opcode, next.opcode] == [Opcode::Mul; 2]
+        && is_same_register
+        && now != before
+        && now.region.stride(next.exec_size) == Some(1)
 }
 
 fn flag(operand: Operand) -> Flag {

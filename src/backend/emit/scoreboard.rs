@@ -4,8 +4,10 @@
 //! before it that has room, and only failing that on a `sync`. An out-of-order instruction takes the token of one
 //! that it must wait for anyway, since taking a token waits for its last holder.
 
-use super::hazards::{InFlight, Presence, TOKENS, Touch, Waits};
-use crate::isa::{Distance, Instruction, Opcode, Pipe, Swsb, SyncFunction, Target, Token, TokenUse, set_bits};
+use super::hazards::{InFlight, Presence, TOKENS, Touch, Waits, widen};
+use crate::isa::{
+    ArchSet, Distance, Instruction, Opcode, Pipe, Swsb, SyncFunction, Target, Token, TokenUse, Workarounds, set_bits,
+};
 
 /// How many instructions back a wait may be moved.
 const REACH: usize = 6;
@@ -28,7 +30,7 @@ pub struct Scoreboard {
 
 impl Scoreboard {
     pub fn new(target: Target, capacity: usize) -> Self {
-        let (output, in_flight) = (Vec::with_capacity(capacity), InFlight::default());
+        let (output, in_flight) = (Vec::with_capacity(capacity), InFlight::new(target));
         Self {
             target,
             output,
@@ -46,50 +48,82 @@ impl Scoreboard {
         self.block_start = self.output.len();
     }
 
-    /// Appends an instruction that also has `hidden` uses, and gives its index.
-    pub fn issue(&mut self, mut instruction: Instruction, hidden: Touch) -> usize {
-        let (footprint, is_out_of_order) =
-            (instruction.footprint(self.target), instruction.is_out_of_order(self.target));
+    /// Appends an instruction that also reads the `hidden` registers, and gives its index. If it `drains`, it waits
+    /// for everything.
+    pub fn issue(&mut self, instruction: Instruction, hidden: u128, drains: bool) -> usize {
+        let (mut instruction, hardware) = (instruction.regions_for(self.target), self.target.hardware());
+        let footprint = instruction.footprint(self.target);
+        let special =
+            |set: ArchSet| if hardware.has_split_pipes() { set.without(ArchSet::ADDRESS) } else { ArchSet::EMPTY };
         let own = Touch {
-            reads: footprint.reads.iter().fold(hidden.reads, |reads, range| reads | range.mask()),
+            reads: footprint.reads.iter().fold(hidden, |reads, range| reads | range.mask()),
             writes: footprint.writes.mask(),
-            is_out_of_order,
+            special_reads: special(footprint.arch_reads),
+            special_writes: special(footprint.arch_writes),
+            pipe: instruction.pipe(self.target),
         };
-        let presence = Presence::of(&instruction, self.is_converged);
-        let all = Touch {
-            writes: own.writes | hidden.writes,
-            is_out_of_order: is_out_of_order || hidden.is_out_of_order,
-            ..own
-        };
-        let mut waits = self.in_flight.waits(&all, presence);
-        if instruction.ends_thread() {
-            // Workaround 14013672992.
-            waits.distance = Some(1);
+        let everything =
+            Touch { writes: u128::MAX, special_writes: ArchSet::FLAGS | ArchSet::ACCUMULATORS, pipe: None, ..own };
+        let presence = self.presence(&instruction);
+        let mut waits = self.in_flight.waits(if drains { &everything } else { &own }, presence);
+        if instruction.ends_thread() && hardware.workarounds.contains(Workarounds::FUSED_THREADS) {
+            let pipe = if hardware.has_split_pipes() { Pipe::All } else { Pipe::Implied };
+            waits.distance = Some(Distance { pipe, count: 1 });
         }
         let token = self.own_token(&instruction, &mut waits);
         if waits.unmasked_distance.is_some() || waits.destinations | waits.sources != 0 {
             self.wait_earlier(&mut waits, presence);
         }
-        instruction.swsb = self.wait(waits.distance, token, presence);
+        let swsb = self.wait(waits.distance, token, presence);
+        instruction.swsb = token.and_then(|token| self.with_token(&instruction, swsb.distance, token)).unwrap_or(swsb);
         match instruction.token_set().map(usize::from) {
             Some(token) => {
                 self.in_flight.issue_with_token(token, &own, presence);
                 self.holders[token] = self.output.len();
                 self.quick = self.quick & !(1 << token) | u32::from(!instruction.opcode.is_send()) << token;
             }
-            None if instruction.pipe(self.target).is_some() => self.in_flight.issue_in_order(&own, presence),
-            None => {}
+            None if instruction.opcode == Opcode::Halt => self.in_flight.note_flag_reads(own.special_reads),
+            None => self.in_flight.issue_in_order(&own, presence),
         }
         self.output.push(instruction);
         self.output.len() - 1
     }
 
+    fn presence(&self, instruction: &Instruction) -> Presence {
+        if self.target.hardware().fused_eus { Presence::of(instruction, self.is_converged) } else { Presence::ALWAYS }
+    }
+
+    /// An instruction's annotation with this token too, if they fit together.
+    fn with_token(&self, instruction: &Instruction, distance: Option<Distance>, token: Token) -> Option<Swsb> {
+        let distance = match distance {
+            Some(_) if token.usage == TokenUse::Source => return None,
+            Some(Distance { pipe, count }) => {
+                Some(Distance { pipe: instruction.pipe_beside_token(self.target, pipe)?, count })
+            }
+            None => None,
+        };
+        Some(Swsb { distance, token: Some(token) })
+    }
+
     /// Chooses what the instruction itself does with a token, and takes that off `waits`.
     fn own_token(&mut self, instruction: &Instruction, waits: &mut Waits) -> Option<Token> {
+        let is_out_of_order = instruction.is_out_of_order(self.target);
+        if !is_out_of_order && waits.destinations | waits.sources == 0 {
+            return None;
+        }
+        if let Some(distance) =
+            waits.distance.filter(|it| instruction.pipe_beside_token(self.target, it.pipe).is_none())
+        {
+            is_out_of_order.then_some(())?;
+            widen(&mut waits.unmasked_distance, distance);
+            waits.distance = None;
+        }
         let latest = |tokens: u32| set_bits(tokens & !waits.unmasked_tokens).max_by_key(|&token| self.holders[token]);
         let completes = waits.destinations | (waits.sources & self.quick);
-        let (token, usage) = if instruction.is_out_of_order(self.target) {
-            (latest(completes).or_else(|| (!instruction.ends_thread()).then(|| self.free_token()))?, TokenUse::Set)
+        let (token, usage) = if is_out_of_order {
+            // Intel's assembler wants a token beside the distance of a last message on Xe2.
+            let needs_token = !instruction.ends_thread() || !self.target.hardware().math_uses_token;
+            (latest(completes).or_else(|| needs_token.then(|| self.free_token()))?, TokenUse::Set)
         } else if waits.distance.is_some() || waits.destinations & !waits.unmasked_tokens != 0 {
             (latest(completes)?, TokenUse::Destination)
         } else {
@@ -129,7 +163,9 @@ impl Scoreboard {
         ];
         for (tokens, function, usage) in lists.into_iter().filter(|&(tokens, ..)| tokens != 0) {
             let distance = unmasked_distance.take();
-            if tokens.count_ones() == 1 && (distance.is_none() || usage == TokenUse::Destination) {
+            if tokens.count_ones() == 1
+                && (distance.is_none() || (usage == TokenUse::Destination && !self.target.hardware().has_split_pipes()))
+            {
                 self.sync_nop(distance, Some(Token { id: tokens.trailing_zeros() as u8, usage }));
             } else {
                 self.sync(Instruction::sync_tokens(function, tokens), distance, tokens, usage);
@@ -155,49 +191,57 @@ impl Scoreboard {
         };
         let found = self.carriers().take_while(|&index| index > self.holders[token]).find_map(|index| {
             let carrier = &self.output[index];
-            let presence = Presence::of(carrier, self.is_converged);
+            let presence = self.presence(carrier);
             let suits =
                 carrier.swsb.token.is_none() && presence.accompanies(user) && (presence.unmasked || !needs_no_mask);
-            Some((index, presence, usage_on(carrier).filter(|_| suits)?))
+            let usage = usage_on(carrier).filter(|_| suits)?;
+            Some((
+                index,
+                presence,
+                usage,
+                self.with_token(carrier, carrier.swsb.distance, Token { id: token as u8, usage })?,
+            ))
         });
-        let Some((index, presence, usage)) = found else { return false };
-        self.output[index].swsb.token = Some(Token { id: token as u8, usage });
+        let Some((index, presence, usage, swsb)) = found else { return false };
+        self.output[index].swsb = swsb;
         self.in_flight.wait_for_token(token, usage, presence);
         true
     }
 
-    fn lift_distance(&mut self, distance: u8) -> bool {
-        let counted = self.carriers().filter(|&index| self.output[index].pipe(self.target).is_some());
-        let found = (1..distance).zip(counted).find(|&(_, index)| {
-            let carrier = &self.output[index];
-            carrier.no_mask && carrier.swsb.token.is_none_or(|token| token.usage == TokenUse::Destination)
+    fn lift_distance(&mut self, distance: Distance) -> bool {
+        let pipe = distance.pipe;
+        let counted = self.carriers().filter(|&index| self.output[index].pipe(self.target) == Some(pipe));
+        let found = (1..distance.count).zip(counted).find(|&(_, index)| {
+            let Instruction { no_mask, swsb, .. } = self.output[index];
+            let has_room = swsb.token.is_none_or(|token| token.usage == TokenUse::Destination && pipe == Pipe::Implied);
+            no_mask && has_room && swsb.distance.is_none_or(|own| own.pipe == pipe)
         });
         let Some((back, index)) = found else { return false };
-        let (carrier, limit) = (&mut self.output[index], self.target.hardware().max_distance);
-        let count = carrier.swsb.distance.map_or(limit, |distance| distance.count).min(distance - back);
-        carrier.swsb = carrier.swsb.and_distance(count);
-        self.in_flight.wait_for_distance(distance, Presence::of(carrier, false));
+        let count = self.target.hardware().max_distance.min(distance.count - back);
+        widen(&mut self.output[index].swsb.distance, Distance { pipe, count });
+        self.in_flight.wait_for_distance(distance, Presence::ALWAYS);
         true
     }
 
-    fn sync_nop(&mut self, distance: Option<u8>, token: Option<Token>) {
+    fn sync_nop(&mut self, distance: Option<Distance>, token: Option<Token>) {
         let sync = Instruction::bare(Opcode::Sync(SyncFunction::Nop), 1).unmasked();
-        let swsb = self.wait(distance, token, Presence::of(&sync, false));
+        let swsb = self.wait(distance, token, Presence::ALWAYS);
         self.output.push(sync.with_swsb(swsb));
     }
 
-    fn sync(&mut self, sync: Instruction, distance: Option<u8>, tokens: u32, usage: TokenUse) {
-        let presence = Presence::of(&sync, false);
+    fn sync(&mut self, sync: Instruction, distance: Option<Distance>, tokens: u32, usage: TokenUse) {
+        let presence = Presence::ALWAYS;
         set_bits(tokens).for_each(|token| self.in_flight.wait_for_token(token, usage, presence));
         let swsb = self.wait(distance, None, presence);
         self.output.push(sync.with_swsb(swsb));
     }
 
     /// Records an annotation's effect, and gives the annotation.
-    fn wait(&mut self, distance: Option<u8>, token: Option<Token>, waiter: Presence) -> Swsb {
-        let count = distance.map(|distance| distance.min(self.target.hardware().max_distance));
-        count.into_iter().for_each(|count| self.in_flight.wait_for_distance(count, waiter));
+    fn wait(&mut self, distance: Option<Distance>, token: Option<Token>, waiter: Presence) -> Swsb {
+        let limit = self.target.hardware().max_distance;
+        let distance = distance.map(|distance| Distance { count: distance.count.min(limit), ..distance });
+        distance.into_iter().for_each(|distance| self.in_flight.wait_for_distance(distance, waiter));
         token.into_iter().for_each(|token| self.in_flight.wait_for_token(token.id.into(), token.usage, waiter));
-        Swsb { distance: count.map(|count| Distance { pipe: Pipe::Implied, count }), token }
+        Swsb { distance, token }
     }
 }

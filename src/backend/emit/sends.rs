@@ -1,14 +1,21 @@
 //! Messages.
 
 use super::{Emitter, Slice, flag, predicate};
-use crate::backend::mir::{Access, Class, Inst, Lanes, Operand, REGISTER_BYTES, Send, Simd};
-use crate::isa::message::{DataMessage, DataOp, Direction, Lengths, Message, Surface};
-use crate::isa::{self, Detail, Instruction, Opcode, Options, Predicate, PredicateGroup, Register, Type};
+use crate::backend::mir::{Access, Class, Inst, Lanes, Operand, Send};
+use crate::isa::message::{
+    Addressing, DataMessage, DataOp, Direction, ElementSize, Elements, Lengths, LscMessage, LscOp, Message, Surface,
+};
+use crate::isa::{
+    self, Detail, Instruction, Opcode, Options, Predicate, PredicateGroup, Register, SharedFunction, SyncFunction,
+    Type, Workarounds,
+};
 
 /// The first of some general registers, and their number.
 type Run = (u8, u8);
 
 const EMPTY: Run = (0, 0);
+/// The dword of `a0` that holds an extended descriptor.
+const EXTENDED_DWORD: u8 = 2;
 
 impl Emitter<'_> {
     pub(super) fn send(&mut self, inst: &Inst, send: Send) {
@@ -27,12 +34,13 @@ impl Emitter<'_> {
                 let group = if matches!(inst.lanes, Lanes::Fixed(_)) { self.any_lane() } else { PredicateGroup::Lane };
                 instruction = instruction.predicated(Predicate { group, ..predicate(test) }, flag(test));
             }
-            if let (Some(&addend), Detail::Send(fields)) = (addend.first(), &mut instruction.detail) {
-                let (once, descriptor) = (Slice::unmasked(1), isa::Operand::register(Register::Address, Type::UD));
-                let terms = [self.operand(addend.typed(Type::UD), once), isa::Operand::ud(fields.descriptor.bits)];
-                self.issue(once.instruction(Opcode::Add, descriptor, &terms));
-                fields.descriptor_in_a0 = true;
-                instruction.options |= Options::SERIALIZE;
+            if let Some(&addend) = addend.first() {
+                self.add_to_descriptor(&mut instruction, send.message, addend);
+            }
+            if let Message::Lsc(LscMessage { unit: SharedFunction::Shared, op: LscOp::Fence(..), .. }) = send.message
+                && self.needs(Workarounds::FENCES)
+            {
+                self.issue(Instruction::sync(SyncFunction::AllWr));
             }
             if send.access == Access::Ends && (slice.unmasked || slice.first + slice.count == self.simd.lanes()) {
                 self.clear_accumulator();
@@ -42,18 +50,42 @@ impl Emitter<'_> {
         }
     }
 
+    /// Has a send read a descriptor from `a0`. The load-store cache's surface is in the extended one.
+    fn add_to_descriptor(&mut self, instruction: &mut Instruction, message: Message, addend: Operand) {
+        let (hardware, once) = (self.target.hardware(), Slice::unmasked(1));
+        let Detail::Send(mut fields) = instruction.detail else { return };
+        let (dword, constant) = if let Message::Lsc(message) = message {
+            fields.extended_in_a0 = Some(EXTENDED_DWORD);
+            instruction.detail = Detail::Send(fields);
+            let is_state = { message.addressing } == Addressing::SurfaceState;
+            instruction.options.set(Options::SURFACE_STATE, is_state && !hardware.immediate_offsets);
+            (EXTENDED_DWORD, fields.descriptor.extended & !instruction.encoded_extended_bits(self.target))
+        } else {
+            instruction.detail = Detail::Send(isa::Send { descriptor_in_a0: true, ..fields });
+            (0, fields.descriptor.bits)
+        };
+        let descriptor = isa::Operand::register(Register::Address, Type::UD).at_byte(4 * dword);
+        let terms = [self.operand(addend.typed(Type::UD), once), isa::Operand::ud(constant)];
+        self.issue(once.instruction(Opcode::Add, descriptor, &terms));
+        instruction.options.set(Options::SERIALIZE, hardware.fused_eus);
+    }
+
     pub(super) fn scratch(&mut self, inst: &Inst, direction: Direction, slot: u16) {
-        let (uses, registers) = (self.code.uses(inst), Class::Vector.extent(self.simd).0);
+        let (parts, surface) = self.code.uses(inst).split_at(1 + usize::from(direction == Direction::Write));
+        let registers = Class::Vector.extent(self.simd).0;
         for slice in self.slices(Lanes::ACTIVE, 16) {
-            let op = DataOp::Scratch { direction, registers, offset: slot + u16::from(slice.piece() * registers) };
-            let runs = [&uses[..1], &uses[1..], self.code.defs(inst)].map(|run| self.run(run, slice));
-            self.issue(message(
-                self.target,
-                slice,
-                Message::Data(DataMessage { op, surface: Surface::STATELESS }),
-                true,
-                runs,
-            ));
+            let runs = [&parts[..1], &parts[1..], self.code.defs(inst)].map(|run| self.run(run, slice));
+            if let Some(&surface) = surface.first() {
+                let op = LscOp::Transfer(direction, ElementSize::Dword, Elements::Vector(1));
+                let request = Message::Lsc(LscMessage::new(SharedFunction::Untyped, op, Addressing::SurfaceState));
+                let mut instruction = message(self.target, slice, request, false, runs);
+                self.add_to_descriptor(&mut instruction, request, surface);
+                self.issue(instruction);
+            } else {
+                let op = DataOp::Scratch { direction, registers, offset: slot + u16::from(slice.piece() * registers) };
+                let request = Message::Data(DataMessage { op, surface: Surface::STATELESS });
+                self.issue(message(self.target, slice, request, true, runs));
+            }
         }
     }
 
@@ -61,7 +93,8 @@ impl Emitter<'_> {
     fn run(&self, operands: &[Operand], slice: Slice) -> Run {
         let Some(first) = operands.first() else { return EMPTY };
         let register = |operand: &Operand| {
-            (self.allocation.addresses[operand.reg][usize::from(slice.piece())] / REGISTER_BYTES as u16) as u8
+            (self.allocation.addresses[operand.reg][usize::from(slice.piece())] / self.simd.register_bytes() as u16)
+                as u8
         };
         let end = operands.iter().fold(register(first), |next, operand| {
             debug_assert_eq!(register(operand), next, "a run has a gap");
@@ -89,16 +122,16 @@ impl Emitter<'_> {
     }
 
     fn any_lane(&self) -> PredicateGroup {
-        match self.simd {
-            Simd::X8 => PredicateGroup::Any8H,
-            Simd::X16 => PredicateGroup::Any16H,
-            Simd::X32 => PredicateGroup::Any32H,
+        match self.simd.lanes() {
+            8 => PredicateGroup::Any8H,
+            16 => PredicateGroup::Any16H,
+            _ => PredicateGroup::Any32H,
         }
     }
 
     /// Workaround 14010017096.
     fn clear_accumulator(&mut self) {
-        if self.has_used_accumulator {
+        if self.has_used_accumulator && self.needs(Workarounds::ACCUMULATOR) {
             self.issue(Slice::unmasked(16).instruction(
                 Opcode::Mov,
                 isa::Operand::accumulator(0, Type::F),

@@ -1,11 +1,13 @@
 //! What a fragment shader asks of the hardware.
 
-use super::{barycentric, writes_memory};
+use super::{Input, barycentric, writes_memory};
 use crate::artifact::{ComputedDepthMode, EarlyDepthStencil, FragmentLaunch, InputCoverage, PositionOffset};
+use crate::backend::mir::Simd;
 use crate::interface::{Placed, Varyings};
-use crate::ssa::{DepthLayout, Kind, Output, Sampling, System};
+use crate::isa::{GraphicsModel, Target};
+use crate::ssa::{DepthLayout, Interpolation, Kind, Output, Sampling, System};
 
-pub(super) fn launch(stage: &Placed, varyings: &Varyings) -> FragmentLaunch {
+pub(super) fn launch(stage: &Placed, varyings: &Varyings, target: Target) -> FragmentLaunch {
     let properties = &stage.function.properties;
     let mut launch = FragmentLaunch { sbe: varyings.sbe.clone(), ..FragmentLaunch::default() };
     let (extra, wm) = (&mut launch.ps_extra, &mut launch.wm);
@@ -19,7 +21,16 @@ pub(super) fn launch(stage: &Placed, varyings: &Varyings) -> FragmentLaunch {
                 extra.is_per_sample |= how.sampling == Sampling::Sample;
             }
             Kind::BarycentricsAt(point) => {
-                extra.pulls_bary = true;
+                if target.hardware().graphics == GraphicsModel::Xe2 {
+                    extra.requires_non_perspective_bary_plane_coefficients |= point.linear;
+                    extra.requires_perspective_bary_plane_coefficients |= !point.linear;
+                    extra.requires_source_depth_and_or_w_plane_coefficients |= !point.linear;
+                    extra.requires_subpixel_sample_offsets |= point.at_sample;
+                    wm.barycentric_interpolation_mode |=
+                        barycentric(Interpolation { linear: point.linear, sampling: Sampling::Pixel }).bit();
+                } else {
+                    extra.pulls_bary = true;
+                }
                 launch.non_perspective_barycentric_enable |= point.linear;
             }
             Kind::System(System::SourceDepth) => extra.uses_source_depth = true,
@@ -51,4 +62,40 @@ pub(super) fn launch(stage: &Placed, varyings: &Varyings) -> FragmentLaunch {
         (false, false) => EarlyDepthStencil::Normal,
     };
     launch
+}
+
+/// The first register of a piece's copy of an input, or else the first after the fixed payload.
+pub(super) fn register(launch: &FragmentLaunch, simd: Simd, is_xe2: bool, wanted: Option<(Input, u8)>) -> u32 {
+    let (vector, extra) = (u32::from(simd.piece_registers()), launch.ps_extra);
+    let (modes, has_positions) =
+        (launch.wm.barycentric_interpolation_mode, launch.ps.position_xy_offset_select.is_some());
+    let mut next = u32::from(simd.pieces()) + u32::from(!is_xe2);
+    for piece in 0..simd.pieces() {
+        if let Some((Input::Weights(kind), _)) = wanted.filter(|&(_, wanted)| wanted == piece) {
+            return next + 2 * vector * (modes & (kind.bit() - 1)).count_ones();
+        }
+        next += 2 * vector * modes.count_ones();
+        let mut rest = [
+            (Input::SourceDepth, vector * u32::from(extra.uses_source_depth)),
+            (Input::SourceW, vector * u32::from(extra.uses_source_w)),
+            (Input::SamplePositions, u32::from(has_positions && !(is_xe2 && piece > 0))),
+            (Input::Coverage, vector * u32::from(extra.input_coverage_mask_state.is_some())),
+            (Input::SampleOffsets, u32::from(extra.requires_subpixel_sample_offsets && piece == 0)),
+        ];
+        if is_xe2 {
+            rest.swap(2, 3);
+        }
+        for (input, registers) in rest {
+            if wanted == Some((input, piece)) {
+                return next;
+            }
+            next += registers;
+        }
+    }
+    let planes = [
+        (false, extra.requires_perspective_bary_plane_coefficients),
+        (true, extra.requires_non_perspective_bary_plane_coefficients),
+    ];
+    let earlier = planes.into_iter().take_while(|&(linear, _)| wanted != Some((Input::WeightPlanes { linear }, 0)));
+    next + earlier.filter(|&(_, is_there)| is_there).count() as u32
 }

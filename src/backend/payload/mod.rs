@@ -6,14 +6,19 @@ mod geometry;
 
 pub use self::geometry::Shape;
 use super::mir::{Class, Simd};
-use crate::Stage;
-use crate::artifact::{Barycentric, ComputeLaunch, FragmentLaunch, GeometryLaunch, Launch};
+use crate::artifact::{
+    Barycentric, ComputeLaunch, ConstantDelivery, FragmentLaunch, GeometryLaunch, Launch, PUSH_UNIT,
+};
 use crate::interface::{Placed, Refusal, Slots};
+use crate::isa::{GraphicsModel, Target, ThreadModel};
 use crate::ssa::{Interpolation, Kind, Location, Memory, Sampling, System};
+use crate::{Options, Stage};
 
 /// The most registers of inputs and push constants together. The rest are left to compute in.
 const MAX_PAYLOAD: u32 = 96;
 const MAX_PUSH: u32 = 64;
+/// The components whose planes share a register on Xe2.
+pub const XE2_PLANES: u32 = 5;
 /// The vertex element that carries the ids sorts after every attribute.
 const IDS: u16 = u16::MAX & !3;
 
@@ -52,10 +57,14 @@ pub enum Input {
     SourceW,
     /// A byte each for the x and y of each lane's sample.
     SamplePositions,
+    /// On Xe2, a byte for the x of each of 16 samples, then one for each y.
+    SampleOffsets,
     /// Each pixel's coverage mask.
     Coverage,
-    /// A register of attribute planes, which holds two components.
+    /// A register of attribute planes, which holds two components, or [`XE2_PLANES`].
     Planes(u8),
+    /// The planes of the barycentrics, on Xe2: the linear ones, or else those over W and that of 1/W.
+    WeightPlanes { linear: bool },
     /// One axis of the local ids, 16 bits a lane.
     LocalId(u8),
     /// The thread's index in its work group.
@@ -69,9 +78,11 @@ impl Input {
             Self::Header | Self::Push(_) | Self::Primitive | Self::Planes(_) | Self::Patch(_) | Self::ThreadIndex => {
                 Class::PerThread(1)
             }
+            Self::WeightPlanes { .. } | Self::SampleOffsets => Class::PerThread(1),
             Self::VertexHandles(count) => Class::PerThread(count),
+            Self::SamplePositions | Self::LocalId(_) if simd.register_lanes() == 16 => Class::PerThread(1),
             Self::Quads | Self::SamplePositions | Self::LocalId(_) => Class::PerPiece(1),
-            Self::Weights(_) => Class::PerPiece(simd.piece_lanes() / 4),
+            Self::Weights(_) => Class::PerPiece(2 * simd.piece_registers()),
             _ => Class::Vector,
         }
     }
@@ -91,26 +102,28 @@ pub fn barycentric(how: Interpolation) -> Barycentric {
 
 /// What a stage needs of the hardware, whatever its width.
 pub struct Payload {
+    target: Target,
     /// The launch state. A compute shader's is completed by [`Payload::launch`].
     launch: Launch,
     inputs: geometry::Inputs,
-    /// Registers of push constants.
+    /// The push constants, in units of 32 bytes.
     pub push_units: u32,
 }
 
 impl Payload {
     /// Finds what a stage needs.
-    pub fn of(stage: &Placed, slots: &Slots, has_thread_index: bool) -> Result<Self, Refusal> {
+    pub fn of(stage: &Placed, slots: &Slots, options: &Options) -> Result<Self, Refusal> {
+        let target = options.target;
         let mut records = geometry::Records::of(stage, slots);
         let launch = match stage.function.stage {
             Stage::Vertex => Launch::Vertex(records.vertex()?),
             Stage::TessControl => Launch::TessControl(records.hull()?),
             Stage::TessEval => Launch::TessEval(records.domain()),
             Stage::Geometry => Launch::Geometry(records.geometry()?),
-            Stage::Fragment => Launch::Fragment(fragment::launch(stage, &slots.varyings)),
-            Stage::Compute => Launch::Compute(compute::launch(stage, has_thread_index)),
+            Stage::Fragment => Launch::Fragment(fragment::launch(stage, &slots.varyings, target)),
+            Stage::Compute => Launch::Compute(compute::launch(stage, options)),
         };
-        Ok(Self { launch, inputs: records.inputs, push_units: 0 })
+        Ok(Self { target, launch, inputs: records.inputs, push_units: 0 })
     }
 
     /// The geometry launch state, if that is the stage.
@@ -131,7 +144,10 @@ impl Payload {
     /// The input that holds a dword of a vertex or of the patch, if it is pushed.
     pub fn pushed_input(&self, vertex: u32, dword: u16) -> Option<Input> {
         let (length, input) = match self.launch {
-            Launch::TessEval(launch) => (launch.patch_urb_entry_read_length, Input::Patch((dword / 8) as u8)),
+            Launch::TessEval(launch) => (
+                launch.patch_urb_entry_read_length,
+                Input::Patch((u32::from(dword) / self.target.native_width()) as u8),
+            ),
             Launch::Geometry(GeometryLaunch { vertex_urb_entry_read_length: length, .. }) => {
                 (length, Input::Attribute((vertex * 8 * u32::from(length) + u32::from(dword)) as u8))
             }
@@ -147,7 +163,26 @@ impl Payload {
 
     /// Whether a thread's lanes are filled from the first, so that the first runs all code outside control flow.
     pub fn is_packed(&self) -> bool {
-        self.fragment().is_none_or(|launch| !launch.ps_extra.is_per_sample)
+        self.fragment().is_none() || (!self.is_per_sample() && self.target.hardware().graphics == GraphicsModel::XeLp)
+    }
+
+    /// Whether each lane is a sample.
+    pub fn is_per_sample(&self) -> bool {
+        self.fragment().is_some_and(|launch| launch.ps_extra.is_per_sample)
+    }
+
+    /// Whether [`Input::LocalId`] is delivered.
+    pub fn has_local_ids(&self) -> bool {
+        matches!(self.launch, Launch::Compute(launch) if launch.per_thread_data.local_id_axes > 0)
+    }
+
+    fn is_xe2(&self) -> bool {
+        self.target.hardware().graphics == GraphicsModel::Xe2
+    }
+
+    /// The registers that so many units fill.
+    fn registers(&self, units: u32) -> u32 {
+        (units * PUSH_UNIT).div_ceil(self.target.grf_bytes())
     }
 
     /// Whether [`Input::ThreadIndex`] is delivered.
@@ -155,9 +190,12 @@ impl Payload {
         matches!(self.launch, Launch::Compute(launch) if launch.per_thread_data.thread_index)
     }
 
-    /// How many registers may be pushed.
+    /// How many units may be pushed.
     pub fn push_room(&self) -> u32 {
-        MAX_PAYLOAD.saturating_sub(self.end(Simd::X16) - self.push_units).min(MAX_PUSH)
+        if matches!(self.launch, Launch::Compute(_)) && self.target.hardware().threads != ThreadModel::Spawner {
+            return 1;
+        }
+        MAX_PAYLOAD.saturating_sub(self.end(Simd::new(16, self.target)) - self.registers(self.push_units)).min(MAX_PUSH)
     }
 
     /// The input that holds an attribute's component, or an id.
@@ -174,9 +212,9 @@ impl Payload {
                 self.first_handle() + u32::from(self.inputs.handles)
             }
             Launch::TessEval(_) => 5,
-            Launch::Fragment(launch) => 1 + u32::from(simd.pieces()) * (1 + lane_data(launch, simd, None)),
+            Launch::Fragment(launch) => fragment::register(launch, simd, self.is_xe2(), None),
             Launch::Compute(ComputeLaunch { per_thread_data: own, .. }) => {
-                1 + u32::from(own.local_id_axes * simd.pieces()) + u32::from(own.thread_index)
+                1 + u32::from(own.local_id_axes * id_registers(simd)) + u32::from(own.thread_index)
             }
         }
     }
@@ -189,40 +227,44 @@ impl Payload {
     pub fn end(&self, simd: Simd) -> u32 {
         let inputs = match &self.launch {
             Launch::Vertex(launch) => 8 * u32::from(launch.vertex_urb_entry_read_length),
+            Launch::Fragment(launch) if self.is_xe2() => {
+                (4 * u32::from(launch.sbe.number_of_sf_output_attributes)).div_ceil(XE2_PLANES)
+            }
             Launch::Fragment(launch) => 2 * u32::from(launch.sbe.number_of_sf_output_attributes),
-            Launch::TessEval(launch) => launch.patch_urb_entry_read_length.into(),
+            Launch::TessEval(launch) => self.registers(launch.patch_urb_entry_read_length.into()),
             Launch::Geometry(launch) => {
                 8 * u32::from(launch.vertex_urb_entry_read_length * launch.expected_vertex_count)
             }
             Launch::TessControl(_) | Launch::Compute(_) => 0,
         };
-        self.dispatch_start(simd) + self.push_units + inputs
+        self.dispatch_start(simd) + self.registers(self.push_units) + inputs
     }
 
     /// The first register of a piece's copy of an input.
     pub fn register(&self, input: Input, simd: Simd, piece: u8) -> u32 {
-        let (start, piece, pieces) = (self.dispatch_start(simd), u32::from(piece), u32::from(simd.pieces()));
+        let (start, quads) = (self.dispatch_start(simd), u32::from(!self.is_xe2()));
         match input {
             Input::Header => 0,
             Input::Handles if matches!(self.launch, Launch::TessEval(_)) => 4,
-            Input::Handles | Input::Primitive => 1,
+            Input::Handles => 1,
+            Input::Primitive => quads,
             Input::TessCoord(component) => 1 + u32::from(component),
             Input::PrimitiveIds => 2,
             Input::VertexHandle(vertex) => self.first_handle() + u32::from(vertex),
             Input::VertexHandles(_) => self.first_handle(),
-            Input::Quads => 1 + piece,
+            Input::Quads => quads + u32::from(piece),
             Input::Push(unit) => start + u32::from(unit),
             Input::Attribute(index) | Input::Planes(index) | Input::Patch(index) => {
-                start + self.push_units + u32::from(index)
+                start + self.registers(self.push_units) + u32::from(index)
             }
-            Input::LocalId(axis) => 1 + u32::from(axis) * pieces + piece,
+            Input::LocalId(axis) => 1 + u32::from(axis * id_registers(simd) + piece % id_registers(simd)),
             Input::ThreadIndex => start - 1,
             Input::Weight(kind, half) => {
-                self.register(Input::Weights(kind), simd, piece as u8) + u32::from(half * simd.piece_lanes() / 8)
+                self.register(Input::Weights(kind), simd, piece) + u32::from(half * simd.piece_registers())
             }
-            _ => self.fragment().map_or(0, |launch| {
-                1 + pieces + piece * lane_data(launch, simd, None) + lane_data(launch, simd, Some(input))
-            }),
+            _ => self
+                .fragment()
+                .map_or(0, |launch| fragment::register(launch, simd, self.is_xe2(), Some((input, piece)))),
         }
     }
 
@@ -238,28 +280,18 @@ impl Payload {
                 launch.right_execution_mask = u32::MAX >> (31 - (invocations - 1) % lanes);
                 launch.barrier_enable &= invocations > lanes;
                 launch.cross_thread_constant_data_read_length = self.push_units as u8;
-                launch.constant_urb_entry_read_length = self.dispatch_start(simd) as u8 - 1;
+                if launch.constant_delivery != ConstantDelivery::Inline {
+                    launch.constant_urb_entry_read_length = self.dispatch_start(simd) as u8 - 1;
+                }
             }
         }
         launch
     }
 }
 
-/// The registers of one piece's own data that stand before an input, or of all of it.
-fn lane_data(launch: &FragmentLaunch, simd: Simd, before: Option<Input>) -> u32 {
-    let vector = u32::from(simd.piece_lanes() / 8);
-    let modes = launch.wm.barycentric_interpolation_mode;
-    if let Some(Input::Weights(kind)) = before {
-        return 2 * vector * (modes & (kind.bit() - 1)).count_ones();
-    }
-    let rest = [
-        (Input::SourceDepth, vector * u32::from(launch.ps_extra.uses_source_depth)),
-        (Input::SourceW, vector * u32::from(launch.ps_extra.uses_source_w)),
-        (Input::SamplePositions, u32::from(launch.ps.position_xy_offset_select.is_some())),
-        (Input::Coverage, vector * u32::from(launch.ps_extra.input_coverage_mask_state.is_some())),
-    ];
-    let earlier = rest.into_iter().take_while(|&(input, _)| Some(input) != before);
-    2 * vector * modes.count_ones() + earlier.map(|(_, registers)| registers).sum::<u32>()
+/// The registers that hold one axis of the local ids.
+fn id_registers(simd: Simd) -> u8 {
+    simd.lanes().div_ceil(2 * simd.register_lanes())
 }
 
 fn attribute_location(kind: Kind) -> Option<Location> {

@@ -106,7 +106,8 @@ impl Selector<'_, '_> {
     fn multiply_add(&mut self, value: Value, addend: Operand, a: Operand, b: Operand) -> Operand {
         let number = f32::from_bits(addend.bits);
         let half = Some(f16::from_f32(number))
-            .filter(|half| addend.is_immediate() && half.is_normal() && half.to_f32() == number);
+            .filter(|_| addend.is_immediate() && !self.hardware.three_source_integers)
+            .filter(|half| half.is_normal() && half.to_f32() == number);
         let addend = match half {
             Some(half) => Operand::immediate(half.to_bits().into()).typed(Type::HF),
             None => self.in_register(addend),
@@ -115,18 +116,24 @@ impl Selector<'_, '_> {
         self.compute(value, Opcode::Mad, Type::F, &sources)
     }
 
+    /// Whether a float instruction can read part of a word where it is.
+    fn lines_up(&self, part: Operand) -> bool {
+        !self.hardware.aligned_regions
+            || if part.pitch == 0 { part.ty != Type::UB } else { part.pitch == 4 && part.bits == 0 }
+    }
+
     fn convert(&mut self, value: Value, op: Op, operand: Value) -> Operand {
         let location = self.location(operand);
         let is_part = matches!(location.ty, Type::UW | Type::UB) && !location.is_modified();
         let (ty, source) = match op {
-            Op::IToF | Op::UToF if is_part => (Type::F, location),
+            Op::IToF | Op::UToF if is_part && self.lines_up(location) => (Type::F, location),
             Op::IToF => (Type::F, self.raw(operand, Type::D)),
             Op::UToF => (Type::F, self.raw(operand, Type::UD)),
             Op::FToI => (Type::D, self.float(operand)),
             Op::FToU => (Type::UD, self.float(operand)),
             Op::HalfToF => match self.word_or_half(operand, Type::UD) {
-                half if half.ty == Type::UW => (Type::F, half.typed(Type::HF)),
-                word => (Type::F, word.part(0, Type::HF)),
+                half if half.ty == Type::UW && self.lines_up(half) => (Type::F, half.typed(Type::HF)),
+                _ => (Type::F, self.raw(operand, Type::UD).part(0, Type::HF)),
             },
             _ => {
                 let source = self.float(operand);
@@ -197,9 +204,23 @@ impl Selector<'_, '_> {
             // No region repeats a pair within each quad, so each quad is an instruction.
             Derivative::FineY => (Region::new(0, 2, 1), 2, 4),
         };
-        let first = Operand { region, ..source };
-        let sources = [first.negated_if(true), Operand { bits: first.bits + 4 * neighbour, ..first }];
-        let result = self.alu(Opcode::Add, Lanes::Active(lanes), Type::F, &sources);
+        let pixel = |number: u32| Operand { region, bits: source.bits + 4 * number, ..source };
+        let (mut pair, mut lanes) = ([pixel(0), pixel(neighbour)], Lanes::Active(lanes));
+        if self.hardware.aligned_regions {
+            // Only integer instructions move words between lanes.
+            let bits = |pixel: Operand| Operand { negate: false, abs: false, ty: Type::UD, ..pixel };
+            let moved = if derivative == Derivative::FineY {
+                let is_left = self.mask(Opcode::Mov, Class::Flag, &[Operand::immediate(0x5555_5555)]);
+                let corner = |number| Operand { region: Region::new(4, 4, 0), ..bits(pixel(number)) };
+                [0, 2]
+                    .map(|row| self.alu(Opcode::Sel, Lanes::ACTIVE, Type::UD, &[corner(row), corner(row + 1), is_left]))
+            } else {
+                pair.map(|pixel| self.alu(Opcode::Mov, Lanes::ACTIVE, Type::UD, &[bits(pixel)]))
+            };
+            pair = moved.map(|moved| Operand { ty: Type::F, negate: source.negate, abs: source.abs, ..moved });
+            lanes = Lanes::ACTIVE;
+        }
+        let result = self.alu(Opcode::Add, lanes, Type::F, &[pair[0].negated_if(true), pair[1]]);
         self.produced(value, result)
     }
 }

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Local, Selector};
 use crate::backend::Thrift;
-use crate::backend::mir::{Class, Lanes, Op, Operand, Simd};
-use crate::isa::Type;
+use crate::backend::mir::{Class, Lanes, Op, Operand};
+use crate::isa::{GraphicsModel, Type};
 use crate::ssa::{Kind, Value};
 
 /// The least work, in instructions, that is worth jumping over once pixels have been discarded.
@@ -33,14 +33,14 @@ impl Selector<'_, '_> {
         self.flow.depth > 0 || self.flow.has_halted
     }
 
-    /// Inside control flow a scalar is written with NoMask, and its readers need a `sync`. At SIMD8 a scalar
-    /// instruction is no faster than a vector one, so it would be a loss.
+    /// Inside control flow a scalar is written with NoMask, and its readers need a `sync`. At the narrowest
+    /// width a scalar instruction is no faster than a vector one, so it would be a loss.
     pub(super) fn scalars_pay(&self) -> bool {
         self.has_scalar_phis() || self.is_converged()
     }
 
     fn has_scalar_phis(&self) -> bool {
-        self.simd != Simd::X8 || self.context.thrift > Thrift::None
+        !self.simd.is_narrowest() || self.context.thrift > Thrift::None
     }
 
     pub(super) fn marker(&mut self, marker: Value) {
@@ -109,8 +109,9 @@ impl Selector<'_, '_> {
                         _ => 0,
                     },
                 );
-            if work.sum::<usize>() >= WORTH_HALTING {
-                let whole_quads = self.outputs.last_use_of_helpers > position;
+            let whole_quads = self.outputs.last_use_of_helpers > position;
+            // Xe2 has no predicate that tests a quad.
+            if work.sum::<usize>() >= WORTH_HALTING && !(whole_quads && self.hardware.graphics == GraphicsModel::Xe2) {
                 self.end_block(Op::Halt { whole_quads }, &[], &[]);
                 self.flow.has_halted = true;
             }

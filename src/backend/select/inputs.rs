@@ -3,11 +3,11 @@
 use super::Selector;
 use super::messages::Request;
 use crate::Stage;
-use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg, Simd};
-use crate::backend::payload::{Input, barycentric};
+use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Reg};
+use crate::backend::payload::{Input, XE2_PLANES, barycentric};
 use crate::isa::message::{InterpolateAt, InterpolatorMessage, Message};
-use crate::isa::{Opcode, Region, Type};
-use crate::ssa::{InterpolationPoint, Kind, System, Value, Varying};
+use crate::isa::{Condition, GraphicsModel, MathFunction, Opcode, Region, ThreadModel, Type};
+use crate::ssa::{Interpolation, InterpolationPoint, Kind, Sampling, System, Value, Varying};
 
 /// Sorting barycentrics takes three moves, and reading them unsorted takes two more instructions a component.
 const MOST_UNSORTED_COMPONENTS: u32 = 2;
@@ -21,15 +21,15 @@ impl Selector<'_, '_> {
             || launch.ps_extra.has_uav
             || stage.kinds().any(|(_, kind)| matches!(kind, Kind::IsHelper))
         {
-            let lit = Operand::scalar(self.input(Input::Quads), 28).typed(Type::UW);
+            let lit = Operand::scalar(self.input(Input::Quads), self.quads_start() + 28).typed(Type::UW);
             self.emit(Op::FindHelpers, Lanes::ACTIVE, &[Operand::scalar(Reg::DEAD_PIXELS, 0)], &[lit]);
         }
         for (value, kind) in stage.kinds() {
             let Kind::System(System::Barycentric(how, 0)) = kind else { continue };
-            if self.simd == Simd::X8 || stage.layout.usage.uses(value) > MOST_UNSORTED_COMPONENTS {
+            if self.simd.piece_registers() == 1 || stage.layout.usage.uses(value) > MOST_UNSORTED_COMPONENTS {
                 let [first, second] =
                     [0, 1].map(|half| Operand::vector(self.input(Input::Weight(barycentric(how), half))));
-                if self.simd != Simd::X8 {
+                if self.simd.piece_registers() == 2 {
                     let sorted = self.code.new_operand(Class::Vector);
                     self.emit(Op::Deinterleave, Lanes::ACTIVE, &[first, sorted], &[first, second]);
                     self.inputs.insert(Input::Weight(barycentric(how), 1), sorted.reg);
@@ -50,6 +50,9 @@ impl Selector<'_, '_> {
                 Some(&sorted) => Operand::vector(sorted),
                 None => interleaved(self.input(Input::Weights(barycentric(how))), half),
             },
+            System::PatchVertex | System::SubgroupId if self.hardware.threads != ThreadModel::Spawner => {
+                self.thread_index()
+            }
             System::PatchVertex => {
                 self.integer(Opcode::And, Operand::scalar(Reg::HEADER, 10).typed(Type::UW), Operand::immediate(0x7f))
             }
@@ -63,16 +66,10 @@ impl Selector<'_, '_> {
             System::SourceDepth => Operand::vector(self.input(Input::SourceDepth)),
             System::SourceW => Operand::vector(self.input(Input::SourceW)),
             System::Coverage => Operand::vector(self.input(Input::Coverage)),
-            System::Pixel(axis) => {
-                // Each quad has an origin, and its pixels lie in two rows of two.
-                let quads = self.input(Input::Quads);
-                let origins =
-                    Operand { bits: 8 + 2 * u32::from(axis), region: Region::new(2, 4, 0), pitch: 1, ..halves(quads) };
-                let steps = Operand::immediate([0x1010_1010, 0x1100_1100][usize::from(axis)]).typed(Type::V);
-                self.half_words(Opcode::Add, &[origins, steps])
-            }
+            System::Pixel(axis) => self.pixel(axis),
             System::SampleId => {
                 let ids = Operand {
+                    bits: self.quads_start(),
                     ty: Type::UB,
                     region: Region::new(1, 8, 0),
                     pitch: 0,
@@ -82,14 +79,20 @@ impl Selector<'_, '_> {
                 self.alu(Opcode::And, Lanes::ACTIVE, Type::UD, &[nibbles, Operand::immediate(15)])
             }
             System::SamplePosition(axis) => halves(self.input(Input::SamplePositions)).part(axis.into(), Type::UB),
+            System::FrontFacing if self.hardware.graphics == GraphicsModel::Xe2 => {
+                let facts = Operand::scalar(self.input(Input::Primitive), 36);
+                self.integer(Opcode::Shl, facts, Operand::immediate(4))
+            }
             System::FrontFacing => Operand::scalar(self.input(Input::Primitive), 4),
             System::Layer | System::ViewportIndex => {
-                let field = Operand::scalar(self.input(Input::Primitive), 6).typed(Type::UW);
-                let (shift, mask) = if system == System::Layer { (0, 0x7ff) } else { (11, 15) };
+                let (offset, viewport) = if self.hardware.graphics == GraphicsModel::Xe2 { (36, 12) } else { (6, 11) };
+                let field = Operand::scalar(self.input(Input::Primitive), offset).typed(Type::UW);
+                let (shift, mask) = if system == System::Layer { (0, 0x7ff) } else { (viewport, 15) };
                 let shifted = self.integer(Opcode::Shr, field, Operand::immediate(shift));
                 self.integer(Opcode::And, shifted, Operand::immediate(mask))
             }
-            System::LocalId(axis) => halves(self.input(Input::LocalId(axis))),
+            System::LocalId(axis) if self.context.payload.has_local_ids() => halves(self.input(Input::LocalId(axis))),
+            System::LocalId(axis) => self.local_id(axis.into()),
             System::GroupId(axis) => Operand::scalar(Reg::HEADER, [4, 24, 28][usize::from(axis)]),
             System::SubgroupId => self.subgroup_id(),
             System::SubgroupSize => {
@@ -99,6 +102,39 @@ impl Selector<'_, '_> {
             System::Lane => self.lane_numbers(),
             System::VertexId | System::InstanceId => unreachable!("{value:?} is an attribute"),
         }
+    }
+
+    /// The byte of its register at which [`Input::Quads`] starts.
+    fn quads_start(&self) -> u32 {
+        self.simd.register_bytes() - 32
+    }
+
+    /// Each quad has an origin, and its pixels lie in two rows of two.
+    fn pixel(&mut self, axis: u8) -> Operand {
+        let (quads, bits) = (self.input(Input::Quads), self.quads_start() + 8 + 2 * u32::from(axis));
+        let origins = Operand { bits, region: Region::new(2, 4, 0), pitch: 1, ..halves(quads) };
+        let steps = Operand::immediate([0x1010_1010, 0x1100_1100][usize::from(axis)]).typed(Type::V);
+        self.half_words(Opcode::Add, &[origins, steps])
+    }
+
+    /// The thread's number in its group or patch, as the walker gives it.
+    fn thread_index(&mut self) -> Operand {
+        self.integer(Opcode::And, Operand::scalar(Reg::HEADER, 8), Operand::immediate(0xff))
+    }
+
+    /// An axis of the local ids, made from the thread's index.
+    fn local_id(&mut self, axis: usize) -> Operand {
+        let (sizes, thread, shift) = (self.function.properties.local_size, self.thread_index(), self.width().ilog2());
+        let (first, lanes) = (self.integer(Opcode::Shl, thread, Operand::immediate(shift)), self.lane_numbers());
+        let index = self.integer(Opcode::Add, first, lanes).part(0, Type::UW);
+        // Twenty bits of reciprocal are exact for indices and divisors up to 1,024.
+        let [steps, rounds] = [axis, axis + 1].map(|end| {
+            let reciprocal = (1u32 << 20).div_ceil(sizes[..end].iter().product());
+            let scaled = self.integer(Opcode::Mul, Operand::immediate(reciprocal), index);
+            self.integer(Opcode::Shr, scaled, Operand::immediate(20))
+        });
+        let counted = self.integer(Opcode::Mul, rounds, Operand::immediate(sizes[axis]).typed(Type::UW));
+        self.each(Opcode::Add, Type::D, &[steps.typed(Type::D), counted.typed(Type::D).negated_if(true)])
     }
 
     /// An operation on packed half-words, which is all that a vector immediate allows.
@@ -128,7 +164,7 @@ impl Selector<'_, '_> {
             return numbers;
         }
         let width = self.width();
-        let numbers = halves(self.code.new_reg(Class::PerThread(width.div_ceil(16))));
+        let numbers = halves(self.code.new_reg(Class::PerThread(width.div_ceil(2 * self.simd.register_lanes()))));
         self.emit(Op::Alu(Opcode::Mov), Lanes::Fixed(8), &[numbers], &[Operand::immediate(0x7654_3210).typed(Type::V)]);
         for done in [8, 16].into_iter().filter(|&done| done < width) {
             let (next, step) =
@@ -141,8 +177,11 @@ impl Selector<'_, '_> {
     /// A dword of a varying's plane: the differences to the second and third vertex, or at 3 the first's value.
     fn plane(&mut self, varying: Varying, dword: u32) -> Operand {
         let component = self.context.slots.varyings.attribute_component(varying);
-        let planes = self.input(Input::Planes((component / 2) as u8));
-        Operand::scalar(planes, u32::from(component % 2) * 16 + 4 * dword).typed(Type::F)
+        let (register, place) = match (self.hardware.graphics, u32::from(component)) {
+            (GraphicsModel::Xe2, component) => (component / XE2_PLANES, component % XE2_PLANES * 3 + (dword + 1) % 4),
+            (_, component) => (component / 2, component % 2 * 4 + dword),
+        };
+        Operand::scalar(self.input(Input::Planes(register as u8)), 4 * place).typed(Type::F)
     }
 
     pub(super) fn interpolate(&mut self, value: Value, varying: Varying, weights: &[Value]) -> Operand {
@@ -157,6 +196,9 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn barycentrics_at(&mut self, point: InterpolationPoint, operands: &[Value]) -> [Operand; 4] {
+        if self.hardware.graphics == GraphicsModel::Xe2 {
+            return self.evaluate_weights(point, operands);
+        }
         let constants: Option<Vec<u32>> = operands.iter().map(|&operand| self.function.constant(operand)).collect();
         let (mut payload, mut addend) = (vec![Operand::vector(Reg::HEADER)], None);
         let at = match (point.at_sample, constants.as_deref()) {
@@ -181,6 +223,58 @@ impl Selector<'_, '_> {
         let [first, second] = [0, 1].map(|half| interleaved(result.reg, half));
         [first, second, Operand::NULL, Operand::NULL]
     }
+
+    /// Without an interpolator, the barycentrics come from planes. Each is its slopes in y and x and its value at an
+    /// origin, which follows the first two. The plane of 1/W is the fourth.
+    fn evaluate_weights(&mut self, point: InterpolationPoint, operands: &[Value]) -> [Operand; 4] {
+        let offsets = [0, 1].map(|axis| match point.at_sample {
+            true => self.sample_offset(operands[0], axis),
+            false => self.raw(operands[axis as usize], Type::D),
+        });
+        let planes = self.input(Input::WeightPlanes { linear: point.linear });
+        let term = |dword: u32| Operand::scalar(planes, 4 * dword).typed(Type::F);
+        let number = |number: f32| Operand::immediate(number.to_bits()).typed(Type::F);
+        let [x, y] = [0, 1].map(|axis| {
+            let (pixel, offset) = (self.pixel(axis), offsets[usize::from(axis)]);
+            let corner = self.each(Opcode::Shl, Type::UD, &[pixel, Operand::immediate(4)]).typed(Type::D);
+            let sixteenths = self.each(Opcode::Add, Type::D, &[corner, offset]);
+            let sixteenths = self.each(Opcode::Mov, Type::F, &[sixteenths]);
+            let start = self.each(Opcode::Add, Type::F, &[term(6 + u32::from(axis)).negated_if(true), number(0.5)]);
+            let scale = self.in_register(number(0.0625));
+            self.each(Opcode::Mad, Type::F, &[start, sixteenths, scale])
+        });
+        let [mut first, mut second, inverse_w] = [0, 3, 11].map(|plane| {
+            let across = self.each(Opcode::Mad, Type::F, &[term(plane + 2), x, term(plane + 1)]);
+            self.each(Opcode::Mad, Type::F, &[across, y, term(plane)])
+        });
+        if !point.linear {
+            let w = self.each(Opcode::Math(MathFunction::Inv), Type::F, &[inverse_w]);
+            [first, second] = [first, second].map(|weight| self.each(Opcode::Mul, Type::F, &[weight, w]));
+        }
+        // At the centre they must equal those of the payload, to the last bit.
+        let [x, y] = offsets.map(|offset| offset.typed(Type::UD));
+        let (either, is_moved) = ([self.in_register(x), y], self.code.new_operand(Class::Flag));
+        self.emit(Op::Alu(Opcode::Or), Lanes::ACTIVE, &[Operand::NULL, is_moved], &either).condition =
+            Some(Condition::Ne);
+        let kind = barycentric(Interpolation { linear: point.linear, sampling: Sampling::Pixel });
+        let [first, second] = [(0, first), (1, second)].map(|(half, moved)| {
+            let centre = Operand::vector(self.input(Input::Weight(kind, half))).typed(Type::F);
+            self.each(Opcode::Sel, Type::F, &[moved, centre, is_moved])
+        });
+        [first, second, Operand::NULL, Operand::NULL]
+    }
+
+    /// How far a sample is from the centre of its pixel along an axis, in sixteenths.
+    fn sample_offset(&mut self, sample: Value, axis: u32) -> Operand {
+        let (sample, table) = (self.scalar(sample), Operand::vector(self.input(Input::SampleOffsets)));
+        let dword = self.integer(Opcode::And, sample, Operand::immediate(12)).part(0, Type::UW);
+        let four = self.code.new_operand(Class::Scalar);
+        self.emit(Op::Indirect, Lanes::First, &[four], &[Operand { bits: 16 * axis, ..table }, dword]);
+        // A shift takes only the low five bits of its count.
+        let shift = self.integer(Opcode::Shl, sample, Operand::immediate(3));
+        let place = self.integer(Opcode::Shr, four, shift).part(0, Type::UB);
+        self.alu(Opcode::Add, Lanes::First, Type::D, &[place, Operand::immediate(8).typed(Type::D).negated_if(true)])
+    }
 }
 
 /// A register as packed unsigned half-words.
@@ -190,5 +284,5 @@ fn halves(reg: Reg) -> Operand {
 
 /// One of two vectors whose registers alternate.
 fn interleaved(reg: Reg, half: u8) -> Operand {
-    Operand { bits: u32::from(half) * REGISTER_BYTES, pitch: 8, ..Operand::vector(reg) }
+    Operand { bits: u32::from(half) * 32, pitch: 8, ..Operand::vector(reg) }
 }

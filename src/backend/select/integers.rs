@@ -22,6 +22,7 @@ impl Selector<'_, '_> {
             Op::And => return self.logic(value, Opcode::And, a, b),
             Op::Or => return self.logic(value, Opcode::Or, a, b),
             Op::Xor => return self.logic(value, Opcode::Xor, a, b),
+            Op::IDiv | Op::UDiv | Op::IRem | Op::URem if !self.hardware.integer_divide => return self.divide(op, a, b),
             Op::IDiv | Op::UDiv => (Opcode::Math(MathFunction::Quotient), signed(op == Op::IDiv)),
             Op::IRem | Op::URem => (Opcode::Math(MathFunction::Remainder), signed(op == Op::IRem)),
             Op::IMin | Op::IMax => (Opcode::Sel, Type::D),
@@ -119,6 +120,11 @@ impl Selector<'_, '_> {
             let odd = self.alu(Opcode::Mul, lanes, Type::UD, &[a, Operand::immediate(b.bits >> shift).typed(Type::UW)]);
             return self.alu(Opcode::Shl, lanes, Type::UD, &[odd, Operand::immediate(shift)]);
         }
+        self.low_half(lanes, a, b)
+    }
+
+    /// The low word of a product of words.
+    pub(super) fn low_half(&mut self, lanes: Lanes, a: Operand, b: Operand) -> Operand {
         let [low, high] = [0, 2].map(|offset| self.alu(Opcode::Mul, lanes, Type::UD, &[a, b.part(offset, Type::UW)]));
         let upper = low.part(2, Type::UW);
         self.emit(mir::Op::Alu(Opcode::Add), lanes, &[upper], &[upper, high.part(0, Type::UW)]);
@@ -127,10 +133,14 @@ impl Selector<'_, '_> {
 
     fn high_product(&mut self, value: Value, a: Value, b: Value, ty: Type) -> Operand {
         let [a, b] = [a, b].map(|factor| self.raw(factor, ty));
-        let sources = [self.in_register(a), b];
-        let is_scalar = self.lanes_for(value, &sources) == Lanes::First;
-        let (class, lanes) = if is_scalar { (Class::Scalar, Lanes::First) } else { (Class::Vector, Lanes::Active(8)) };
-        let result = self.code.new_operand(class).typed(ty);
+        self.high_half(self.lanes_for(value, &[a, b]), a, b)
+    }
+
+    /// The high word of a product of words.
+    pub(super) fn high_half(&mut self, lanes: Lanes, a: Operand, b: Operand) -> Operand {
+        let (sources, narrow) = ([self.in_register(a), b], Lanes::Active(self.simd.register_lanes()));
+        let (class, lanes) = if lanes == Lanes::First { (Class::Scalar, lanes) } else { (Class::Vector, narrow) };
+        let result = self.code.new_operand(class).typed(a.ty);
         self.emit(mir::Op::MultiplyHigh, lanes, &[result], &sources);
         result
     }

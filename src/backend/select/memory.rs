@@ -1,13 +1,15 @@
 //! Buffers, shared memory and private arrays.
 
-use super::Selector;
 use super::messages::{Parts, Request, TableIndex};
+use super::{Selector, cache};
 use crate::Stage;
 use crate::artifact::Buffer;
-use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg, Simd};
-use crate::interface::Refusal;
-use crate::isa::message::{self, DataMessage, DataOp, Direction, Message, SamplerMessage, SamplerOp, Surface};
-use crate::isa::{Condition, Opcode, Region, Type};
+use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Reg};
+use crate::isa::message::{
+    self, Addressing, DataMessage, DataOp, Direction, ElementSize, LscMessage, LscOp, Message, SamplerMessage,
+    SamplerOp, Surface,
+};
+use crate::isa::{Condition, Opcode, Region, SharedFunction, ThreadModel, Type};
 use crate::ssa::{AtomicOp, FenceScope, FixedWord, Memory, Size, Value};
 
 /// Words at constant addresses that are not pushed are loaded so many bytes at a time.
@@ -75,9 +77,12 @@ impl Selector<'_, '_> {
         let held = self.local.chunks.iter().position(|chunk| chunk.buffer == buffer && chunk.start == start);
         let chunk = held.map(|place| self.local.chunks.remove(place)).unwrap_or_else(|| {
             let first = self.context.tables.buffer(buffer).unwrap_or_else(|refusal| self.refuse(refusal));
-            let op = DataOp::ConstantBlock { owords: (CHUNK_BYTES / 16) as u8 };
-            let reg =
-                self.load_block(op, TableIndex { first, addend: None }, Operand::immediate(start / 16), CHUNK_BYTES);
+            let (op, surface) =
+                (DataOp::ConstantBlock { owords: (CHUNK_BYTES / 16) as u8 }, TableIndex { first, addend: None });
+            let reg = match self.hardware.load_store_cache {
+                true => self.load_words(surface, Operand::immediate(start), (CHUNK_BYTES / 4) as u8),
+                false => self.load_block(op, surface, Operand::immediate(start / 16), CHUNK_BYTES),
+            };
             Chunk { buffer, start, reg }
         });
         let location = Operand::scalar(chunk.reg, offset - start);
@@ -91,7 +96,7 @@ impl Selector<'_, '_> {
         if address != Operand::immediate(0) {
             self.patch(header[0], 2, Opcode::Mov, &[address]);
         }
-        let result = self.code.new_operand(Class::PerThread(bytes.div_ceil(REGISTER_BYTES) as u8));
+        let result = self.code.new_operand(Class::PerThread(bytes.div_ceil(self.simd.register_bytes()) as u8));
         let request = Request::new(data(op, surface.first), Access::Pure, &header);
         self.send_into(Request { header: true, addend: surface.addend, ..request }, Lanes::Fixed(8), &[result]);
         result.reg
@@ -116,7 +121,7 @@ impl Selector<'_, '_> {
     fn address(&mut self, memory: Memory, operands: &[Value]) -> (TableIndex, Operand) {
         let (surface, start) = self.surface(memory, operands[0]);
         if memory == Memory::Global {
-            let pairs = self.code.new_reg(Class::PerPiece(self.simd.piece_lanes() / 4));
+            let pairs = self.code.new_reg(Class::PerPiece(2 * self.simd.piece_registers()));
             for (bits, half) in [(0, operands[1]), (4, operands[0])] {
                 let (to, from) = (
                     Operand { bits, region: Region::strided(2), pitch: 8, ..Operand::vector(pairs) },
@@ -137,14 +142,25 @@ impl Selector<'_, '_> {
         (surface, self.integer(Opcode::Add, base, Operand::immediate(start.wrapping_add(constant))))
     }
 
-    fn transfer(&self, memory: Memory, size: Size, direction: Direction) -> DataOp {
+    /// The message for a load or a store, and any addend to its descriptor.
+    fn transfer(
+        &mut self,
+        memory: Memory,
+        surface: TableIndex,
+        size: Size,
+        direction: Direction,
+    ) -> (Message, Option<Operand>) {
+        if self.hardware.load_store_cache {
+            return self.to_memory(cache::transfer(direction, size), surface, !memory.is_read_only());
+        }
         let (lanes, bytes) = (self.simd.piece_lanes(), if size == Size::Byte { 1 } else { 2 });
-        match (size, memory == Memory::Global) {
+        let op = match (size, memory == Memory::Global) {
             (Size::Words(count), false) => DataOp::Untyped { direction, channels: (1 << count) - 1, lanes },
             (Size::Words(count), true) => DataOp::Untyped64 { direction, channels: (1 << count) - 1, lanes },
             (_, false) => DataOp::ByteScattered { direction, bytes, lanes },
             (_, true) => DataOp::ByteScattered64 { direction, bytes, lanes },
-        }
+        };
+        (data(op, surface.first), surface.addend)
     }
 
     pub(super) fn load(&mut self, value: Value, memory: Memory, size: Size, operands: &[Value]) -> [Operand; 4] {
@@ -155,15 +171,18 @@ impl Selector<'_, '_> {
         let (surface, address) = self.address(memory, operands);
         if self.uniform[value] && address.pitch == 0 {
             let address = if address.is_raw() { address.typed(Type::UD) } else { self.copied(address, Class::Scalar) };
-            let reg =
-                self.load_block(DataOp::UnalignedBlock { owords: 1, constant_cache: false }, surface, address, 16);
+            let reg = match self.hardware.load_store_cache {
+                true => self.load_words(surface, address, words),
+                false => {
+                    self.load_block(DataOp::UnalignedBlock { owords: 1, constant_cache: false }, surface, address, 16)
+                }
+            };
             return [0, 4, 8, 12].map(|offset| Operand::scalar(reg, offset));
         }
         let size = if matches!(size, Size::Words(_)) { Size::Words(words) } else { size };
-        let (message, payload) = (data(self.transfer(memory, size, Direction::Read), surface.first), [address]);
+        let ((message, addend), payload) = (self.transfer(memory, surface, size, Direction::Read), [address]);
         let access = if memory.is_read_only() { Access::Pure } else { Access::Reads };
-        let mut results =
-            self.send(Request { addend: surface.addend, ..Request::new(message, access, &payload) }, words);
+        let mut results = self.send(Request { addend, ..Request::new(message, access, &payload) }, words);
         // The rest of the word that a byte or a half-word arrives in is undefined.
         match size {
             Size::Byte => results[0] = results[0].part(0, Type::UB),
@@ -177,29 +196,36 @@ impl Selector<'_, '_> {
         if let Memory::Private(array) = memory {
             return self.private_access(array, operands[1], 0, &operands[2..]);
         }
-        self.change(self.transfer(memory, size, Direction::Write), memory, operands, 0)
+        let (surface, address) = self.address(memory, operands);
+        let message = self.transfer(memory, surface, size, Direction::Write);
+        self.note_change(memory, false, false);
+        self.change(message, address, &operands[2..], 0)
     }
 
     pub(super) fn atomic(&mut self, memory: Memory, op: AtomicOp, operands: &[Value], words: u8) -> [Operand; 4] {
         let (op, returns) = (atomic_op(op, self.function.constant(operands[2])), words > 0);
-        let operands = &operands[..2 + usize::from(op.operands())];
+        let (surface, address) = self.address(memory, operands);
+        let by_port = |op| (data(op, surface.first), surface.addend);
         let message = match memory {
-            Memory::Global if self.simd == Simd::X8 => DataOp::UntypedAtomic64 { op, returns },
-            Memory::Global => {
-                self.refuse::<()>(Refusal::new("atomic operations through a buffer reference need SIMD8"));
-                return [Operand::immediate(0); 4];
+            _ if self.hardware.load_store_cache => {
+                self.to_memory(LscOp::Atomic(op, ElementSize::Dword), surface, false)
             }
-            _ => DataOp::UntypedAtomic { op, lanes: self.simd.piece_lanes(), returns },
+            Memory::Global => by_port(DataOp::UntypedAtomic64 { op, returns }),
+            _ => by_port(DataOp::UntypedAtomic { op, lanes: self.simd.piece_lanes(), returns }),
         };
-        self.change(message, memory, operands, words)
+        self.note_change(memory, true, returns);
+        self.change(message, address, &operands[2..][..op.operands().into()], words)
     }
 
-    fn change(&mut self, op: DataOp, memory: Memory, operands: &[Value], words: u8) -> [Operand; 4] {
-        let (surface, address) = self.address(memory, operands);
-        let payload: Parts =
-            std::iter::once(address).chain(operands[2..].iter().map(|&word| self.settled(word))).collect();
-        let request = Request::new(data(op, surface.first), Access::Writes, &payload);
-        self.send(Request { addend: surface.addend, skips_dead: true, ..request }, words)
+    fn change(
+        &mut self,
+        (message, addend): (Message, Option<Operand>),
+        address: Operand,
+        data: &[Value],
+        words: u8,
+    ) -> [Operand; 4] {
+        let payload: Parts = std::iter::once(address).chain(data.iter().map(|&word| self.settled(word))).collect();
+        self.send(Request { addend, skips_dead: true, ..Request::new(message, Access::Writes, &payload) }, words)
     }
 
     /// Loads so many words of a private array, or stores these.
@@ -212,12 +238,17 @@ impl Selector<'_, '_> {
             self.private.dwords = start.saturating_add(length.saturating_mul(width));
             start
         });
-        let header = self.local.scratch_header.unwrap_or_else(|| {
+        let by_cache = self.hardware.load_store_cache;
+        let scratch = self.local.scratch.unwrap_or_else(|| {
+            if by_cache {
+                return self.scratch_surface();
+            }
             let header = self.header(Operand::immediate(0));
             self.patch_from_thread(header, 3, 0xf);
             self.patch_from_thread(header, 5, !0x3ff);
-            *self.local.scratch_header.insert(header)
+            header
         });
+        self.local.scratch = Some(scratch);
         // Scratch has no bounds check, and what lies beyond an array belongs to other threads.
         let count = usize::from(loaded).max(stored.len()) as u32;
         let last = 4 * length.saturating_sub(count);
@@ -234,17 +265,28 @@ impl Selector<'_, '_> {
             let row = self.integer(Opcode::Shl, first, Operand::immediate(width.ilog2() - 2));
             first = self.integer(Opcode::Add, row, lanes);
         }
+        // The data cache counts dwords.
+        let unit = if by_cache { 4 } else { 1 };
+        if by_cache {
+            first = self.integer(Opcode::Shl, first, Operand::immediate(2));
+        }
         let mut results = [Operand::NULL; 4];
         for (word, result) in results.iter_mut().enumerate().take(count as usize) {
-            let added = constant.wrapping_add(word as u32 * width);
+            let added = constant.wrapping_add(word as u32 * width).wrapping_mul(unit);
             let address = if added == 0 { first } else { self.integer(Opcode::Add, first, Operand::immediate(added)) };
             let payload: Parts =
-                [header, address].into_iter().chain(stored.get(word).map(|&word| self.settled(word))).collect();
+                [scratch, address].into_iter().chain(stored.get(word).map(|&word| self.settled(word))).collect();
             let (direction, access) =
                 if loaded > 0 { (Direction::Read, Access::Reads) } else { (Direction::Write, Access::Writes) };
-            let message =
-                data(DataOp::DwordScattered { direction, lanes: self.simd.piece_lanes() }, Surface::STATELESS.0);
-            *result = self.send(Request { header: true, ..Request::new(message, access, &payload) }, loaded.min(1))[0];
+            let request = if by_cache {
+                let op = cache::transfer(direction, Size::Words(1));
+                let message = Message::Lsc(LscMessage::new(SharedFunction::Untyped, op, Addressing::SurfaceState));
+                Request { addend: Some(scratch), ..Request::new(message, access, &payload[1..]) }
+            } else {
+                let op = DataOp::DwordScattered { direction, lanes: self.simd.piece_lanes() };
+                Request { header: true, ..Request::new(data(op, Surface::STATELESS.0), access, &payload) }
+            };
+            *result = self.send(request, loaded.min(1))[0];
         }
         results
     }
@@ -265,10 +307,17 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn fence(&mut self, scope: FenceScope) {
+        if self.hardware.load_store_cache {
+            return self.fence_cache(scope);
+        }
         let surface = if scope == FenceScope::Shared { Surface::SHARED.0 } else { 0 };
+        self.await_fence(data(DataOp::Fence { commit: true }, surface));
+    }
+
+    pub(super) fn await_fence(&mut self, fence: Message) {
         let (header, commit) = ([Operand::vector(Reg::HEADER)], self.code.new_operand(Class::PerThread(1)));
-        let request = Request::new(data(DataOp::Fence { commit: true }, surface), Access::Writes, &header);
-        self.send_into(Request { header: true, ..request }, Lanes::Fixed(1), &[commit]);
+        let request = Request::new(fence, Access::Writes, &header);
+        self.send_into(Request { header: !matches!(fence, Message::Lsc(_)), ..request }, Lanes::Fixed(1), &[commit]);
         self.emit(Op::Await, Lanes::Fixed(1), &[], &[commit]);
     }
 
@@ -282,15 +331,18 @@ impl Selector<'_, '_> {
         if threads == 1 {
             return;
         }
-        let header = [self.header(Operand::immediate(0))];
-        self.patch_from_thread(header[0], 2, 0x7f00_0000);
         if !is_compute {
-            self.patch(
-                header[0],
-                2,
-                Opcode::Or,
-                &[Operand::scalar(header[0].reg, 8), Operand::immediate(HAS_COUNT | threads << 8)],
-            );
+            self.fence_records();
+        }
+        let header = [self.header(Operand::immediate(0))];
+        if let ThreadModel::Walker { barrier_bits } = self.hardware.threads {
+            self.patch(header[0], 2, Opcode::Mov, &[Operand::immediate(threads << 24 | threads << 16 | barrier_bits)]);
+        } else {
+            self.patch_from_thread(header[0], 2, 0x7f00_0000);
+            if !is_compute {
+                let terms = [Operand::scalar(header[0].reg, 8), Operand::immediate(HAS_COUNT | threads << 8)];
+                self.patch(header[0], 2, Opcode::Or, &terms);
+            }
         }
         self.send_into(Request::new(Message::Barrier, Access::Writes, &header), Lanes::Fixed(1), &[]);
         self.emit(Op::AwaitBarrier, Lanes::Fixed(1), &[], &[]);

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Origin, REGISTER_BYTES, Reg, Send, Simd};
+use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Origin, Reg, Send};
 use crate::interface::Refusal;
 use crate::isa::message::Message;
 use crate::isa::{Condition, Opcode, Type};
@@ -20,6 +20,8 @@ pub(super) struct Request<'a> {
     pub payload: &'a [Operand],
     /// Whether the payload starts with a header.
     pub header: bool,
+    /// For the load-store cache, how many of its parts are addresses.
+    pub addresses: u8,
     /// A scalar to add to the descriptor.
     pub addend: Option<Operand>,
     /// Whether dead pixels are left out.
@@ -28,7 +30,7 @@ pub(super) struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn new(message: Message, access: Access, payload: &'a [Operand]) -> Self {
-        Self { message, access, payload, header: false, addend: None, skips_dead: false }
+        Self { message, access, payload, header: false, addresses: 1, addend: None, skips_dead: false }
     }
 }
 
@@ -48,9 +50,9 @@ impl Selector<'_, '_> {
         results
     }
 
-    /// Like [`Self::send`], for a message that serves only eight lanes.
+    /// Like [`Self::send`], for a message that serves only a register of lanes.
     pub(super) fn send_narrow(&mut self, request: Request<'_>, words: u8) -> [Operand; 4] {
-        if self.simd == Simd::X8 {
+        if self.simd.is_narrowest() {
             return self.send(request, words);
         }
         let room = words.max(request.payload.len() as u8 - u8::from(request.header));
@@ -61,13 +63,14 @@ impl Selector<'_, '_> {
         }
         let mut results = [Operand::NULL; 4];
         for (word, result) in (0..).zip(&mut results[..words.into()]) {
-            *result = self.copied(Operand { bits: word * REGISTER_BYTES, pitch: 4 * room, ..halves }, Class::Vector);
+            *result = self
+                .copied(Operand { bits: word * self.simd.register_bytes(), pitch: 4 * room, ..halves }, Class::Vector);
         }
         results
     }
 
     pub(super) fn send_into(&mut self, request: Request<'_>, lanes: Lanes, results: &[Operand]) {
-        let Request { message, access, payload, header, addend, skips_dead } = request;
+        let Request { message, access, payload, header, addresses, addend, skips_dead } = request;
         let (mut uses, is_narrow) = (Parts::from_slice(payload), lanes == Lanes::Active(8));
         let is_alike = self.local.last_payload.len() == payload.len();
         for place in (0..uses.len()).filter(|_| !is_narrow) {
@@ -83,17 +86,13 @@ impl Selector<'_, '_> {
         uses.extend(addend);
         if skips_dead && self.context.payload.fragment().is_some() {
             uses.push(Operand::scalar(Reg::DEAD_PIXELS, 0).negated_if(true));
-        } else if matches!(lanes, Lanes::Fixed(_)) && self.may_be_idle() {
+        } else if matches!(lanes, Lanes::Fixed(_)) && self.may_be_idle() && self.hardware.fused_eus {
             // Workaround 1407528679: a NoMask message must not run in a block that no lane has entered.
             uses.push(self.active_lanes());
         }
         let parts = payload.len() as u8;
-        self.emit(
-            Op::Send(Send { message, header, parts, split: parts, access, narrow_result: None }),
-            lanes,
-            results,
-            &uses,
-        );
+        let split = if matches!(message, Message::Lsc(_)) { addresses } else { parts };
+        self.emit(Op::Send(Send { message, header, parts, split, access, narrow_result: None }), lanes, results, &uses);
     }
 
     /// A part of a payload in registers of its own, since a message has no regions or modifiers.
@@ -106,10 +105,18 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// The low or the high halves of some words, packed into one register for each piece.
+    pub(super) fn packed_halves(&mut self, words: Operand, offset: u32) -> Operand {
+        let packed = self.code.new_operand(Class::PerPiece(1));
+        let halves = Operand { ty: Type::UW, pitch: 2, ..packed };
+        self.emit(Op::Alu(Opcode::Mov), Lanes::ACTIVE, &[halves], &[words.part(offset, Type::UW)]);
+        packed
+    }
+
     /// A new header: a copy of `base`, which is another header or an immediate.
     pub(super) fn header(&mut self, base: Operand) -> Operand {
         let header = self.code.new_operand(Class::PerThread(1));
-        self.emit(Op::Alu(Opcode::Mov), Lanes::Fixed(8), &[header], &[base]);
+        self.emit(Op::Alu(Opcode::Mov), Lanes::Fixed(self.simd.register_lanes()), &[header], &[base]);
         header
     }
 

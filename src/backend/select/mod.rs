@@ -5,8 +5,10 @@
 //! product; whatever that leaves unused is removed at the end.
 
 mod arithmetic;
+mod cache;
 mod conditions;
 mod control;
+mod division;
 mod inputs;
 mod integers;
 mod memory;
@@ -24,12 +26,14 @@ use super::intervals::Load;
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Reg, Simd};
 use super::payload::{Input, Payload};
 use crate::interface::{Placed, Pushed, Refusal, Slots, Tables};
-use crate::isa::{Format, Opcode, Type};
+use crate::isa::{Format, Hardware, Opcode, Target, Type};
 use crate::source::Span;
 use crate::ssa::{self, Block, Facts, Function, Kind, Table, Value};
 
 /// What selection reads and adds to, besides the code.
 pub struct Context<'a> {
+    /// The GPU.
+    pub target: Target,
     /// The stage.
     pub stage: &'a Placed,
     /// How few registers it is to take.
@@ -72,13 +76,15 @@ pub fn select(context: &mut Context<'_>, simd: Simd) -> Result<Selection, Refusa
     let stage = context.stage;
     let function = &stage.function;
     let mut selector = Selector {
+        hardware: context.target.hardware(),
+        needs_last_fence: false,
         function,
         stage,
         simd,
         uniform: if scalars { ssa::uniform_values(function, &stage.layout) } else { function.table(false) },
         users: operands::users(stage),
         facts: Facts::default(),
-        code: Code::with_capacity(stage.order.len() + 16),
+        code: Code::with_capacity(stage.order.len() + 16, simd.register_lanes()),
         locations: function.table(Operand::NULL),
         producers: function.table(0),
         tuples: Vec::new(),
@@ -118,7 +124,8 @@ struct Local {
     constants: FxHashMap<u32, Operand>,
     active_lanes: Option<Operand>,
     lane_numbers: Option<Operand>,
-    scratch_header: Option<Operand>,
+    /// The header of a message to scratch, or the offset of its surface state.
+    scratch: Option<Operand>,
     sampler_headers: Vec<(u32, Operand)>,
     /// Each part of the last message's payload, and the register that it was sent from.
     last_payload: smallvec::SmallVec<[(Operand, Operand); 12]>,
@@ -130,6 +137,7 @@ struct Selector<'a, 'b> {
     context: &'a mut Context<'b>,
     stage: &'a Placed,
     function: &'a Function,
+    hardware: &'static Hardware,
     simd: Simd,
     uniform: Table<bool>,
     users: Table<operands::Users>,
@@ -145,6 +153,8 @@ struct Selector<'a, 'b> {
     outputs: outputs::Pending,
     records: records::Records,
     private: memory::Private,
+    /// Whether the thread must not end until a fence has seen its messages through.
+    needs_last_fence: bool,
     block: Block,
     span: Span,
     is_width_independent: bool,
@@ -227,6 +237,11 @@ impl Selector<'_, '_> {
         let place = self.emit(Op::Alu(opcode), lanes, &[result], sources).uses().start;
         self.code.operands[place] = first;
         result
+    }
+
+    /// An arithmetic instruction in each active lane.
+    fn each(&mut self, opcode: Opcode, ty: Type, sources: &[Operand]) -> Operand {
+        self.alu(opcode, Lanes::ACTIVE, ty, sources)
     }
 
     /// An integer operation, done once if both of its sources are the same in every lane.

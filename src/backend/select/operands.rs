@@ -1,7 +1,7 @@
 //! Turns values into operands of the form that an instruction can take.
 
 use super::Selector;
-use crate::backend::mir::{Class, Lanes, Op, Operand, Origin, REGISTER_BYTES, Reg};
+use crate::backend::mir::{Class, Lanes, Op, Operand, Origin, Reg};
 use crate::backend::payload::Input;
 use crate::builtin::{self, Reading};
 use crate::interface::Placed;
@@ -172,7 +172,8 @@ impl Selector<'_, '_> {
 
     /// The word at an offset among the pushed bytes.
     pub(super) fn pushed(&mut self, offset: u32) -> Operand {
-        Operand::scalar(self.input(Input::Push((offset / REGISTER_BYTES) as u8)), offset % REGISTER_BYTES)
+        let shift = self.simd.register_bytes().ilog2();
+        Operand::scalar(self.input(Input::Push((offset >> shift) as u8)), offset & ((1 << shift) - 1))
     }
 
     /// The register that holds a part of the payload.

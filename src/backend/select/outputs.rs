@@ -7,11 +7,14 @@ use super::messages::{Parts, Request};
 use super::records::WINDOW;
 use crate::Stage;
 use crate::artifact::ComputedDepthMode;
-use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Reg, Simd};
+use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Reg};
 use crate::backend::payload::Input;
 use crate::isa::message::{ColorLayout, Message, RenderTargetWrite, WriteParts};
-use crate::isa::{Opcode, Type};
+use crate::isa::{GraphicsModel, Opcode, Type};
 use crate::ssa::{Kind, Output, Value};
+
+/// From Xe-HPG on, the first dword of a vertex's header is its shading rate. This is one pixel by one.
+pub(super) const FULL_RATE: u32 = 0x3c00_3c00;
 
 /// A write of up to two slots of the vertex record.
 struct SlotPair {
@@ -65,13 +68,16 @@ impl Selector<'_, '_> {
         self.outputs.handles = Operand::vector(self.input(Input::Handles));
         match stage {
             Stage::TessControl => return,
+            Stage::Geometry if self.hardware.graphics == GraphicsModel::Xe2 => {
+                self.outputs.handles = self.integer(Opcode::And, self.outputs.handles, Operand::immediate(0xff_ffff));
+            }
             Stage::Geometry => {
                 self.outputs.handles = self.copied(self.outputs.handles.part(0, Type::UW), Class::Vector)
             }
             _ => self.plan_record(),
         }
         // The hardware reads the header back even if the shader writes nothing to it.
-        if !has_header_field {
+        if !has_header_field && self.hardware.graphics == GraphicsModel::XeLp {
             self.outputs.blank_header = Some([(); 2].map(|()| self.copied(Operand::immediate(0), Class::PerPiece(2))));
         }
     }
@@ -118,13 +124,19 @@ impl Selector<'_, '_> {
             _ if !is_header => {}
             Some(blank) => dwords = blank.into_iter().chain(dwords.drain(4..)).collect(),
             None => {
-                dwords[..4].iter_mut().filter(|field| field.is_null()).for_each(|field| *field = Operand::immediate(0))
+                dwords[..4].iter_mut().filter(|field| field.is_null()).for_each(|field| *field = Operand::immediate(0));
+                if self.hardware.graphics != GraphicsModel::XeLp {
+                    dwords[0] = Operand::immediate(FULL_RATE);
+                }
             }
         }
         dwords
     }
 
     pub(super) fn finish(&mut self) {
+        if !self.flow.has_halted {
+            self.last_fence();
+        }
         match self.function.stage {
             Stage::Vertex | Stage::TessEval => {
                 self.write_finished_slots(usize::MAX);
@@ -135,7 +147,11 @@ impl Selector<'_, '_> {
             Stage::Fragment => self.finish_fragment(),
             Stage::Compute => {
                 let header = [self.header(Operand::vector(Reg::HEADER))];
-                self.send_into(Request::new(Message::EndCompute, Access::Ends, &header), Lanes::Fixed(8), &[]);
+                self.send_into(
+                    Request::new(Message::EndCompute, Access::Ends, &header),
+                    Lanes::Fixed(self.simd.register_lanes()),
+                    &[],
+                );
             }
         }
     }
@@ -162,10 +178,8 @@ impl Selector<'_, '_> {
         targets.extend(null_target.then_some(0));
 
         let sample_mask = extra.omask_present_to_render_target.then(|| {
-            let mask = self.raw(self.outputs.values[&Output::SampleMask], Type::UD).part(0, Type::UW);
-            let packed = self.code.new_operand(Class::PerPiece(1));
-            self.emit(Op::Alu(Opcode::Mov), Lanes::ACTIVE, &[Operand { ty: Type::UW, pitch: 2, ..packed }], &[mask]);
-            packed
+            let mask = self.raw(self.outputs.values[&Output::SampleMask], Type::UD);
+            self.packed_halves(mask, 0)
         });
         let depth = (extra.computed_depth_mode != ComputedDepthMode::Off).then(|| self.output(Output::Depth));
         let payload_of = |this: &mut Self, target| {
@@ -177,13 +191,15 @@ impl Selector<'_, '_> {
         let payloads: Vec<Parts> = targets.iter().map(|&target| payload_of(self, target)).collect();
         if self.flow.has_halted {
             self.end_block(Op::Resume, &[], &[]);
+            self.last_fence();
         }
         let mut parts = WriteParts::empty();
         parts.set(WriteParts::SAMPLE_MASK, sample_mask.is_some());
         parts.set(WriteParts::DEPTH, depth.is_some());
-        let layout = match self.simd {
-            _ if dual_source => ColorLayout::DualSourceLow,
-            Simd::X8 => ColorLayout::Simd8,
+        let layout = match (self.simd.lanes(), dual_source) {
+            (8, true) => ColorLayout::DualSourceLow,
+            (8, false) => ColorLayout::Simd8,
+            (_, true) => ColorLayout::DualSource16,
             _ => ColorLayout::Simd16,
         };
         for (&target, payload) in targets.iter().zip(&payloads) {

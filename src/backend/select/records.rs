@@ -9,11 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::Selector;
 use super::messages::{Parts, Request};
+use super::outputs::FULL_RATE;
 use crate::Stage;
-use crate::backend::mir::{Access, Class, Lanes, Op, Operand, REGISTER_BYTES, Reg};
+use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Reg};
 use crate::backend::payload::Input;
-use crate::isa::message::{Direction, Message, UrbMessage};
-use crate::isa::{Opcode, Type};
+use crate::isa::message::{Addressing, Direction, ElementSize, Elements, LscMessage, LscOp, Message, UrbMessage};
+use crate::isa::{GraphicsModel, Opcode, SharedFunction, Type};
 use crate::ssa::{Block, Element, Kind, Output, Value};
 
 /// The most dwords in a message.
@@ -77,7 +78,9 @@ impl Selector<'_, '_> {
         let is_fixed = !base.is_output && base.offset == Value::ZERO;
         let vertex = self.function.constant(base.vertex).filter(|_| is_fixed);
         match vertex.and_then(|vertex| self.context.payload.pushed_input(vertex, dword)) {
-            Some(input @ Input::Patch(_)) => return Operand::scalar(self.input(input), 4 * u32::from(dword % 8)),
+            Some(input @ Input::Patch(_)) => {
+                return Operand::scalar(self.input(input), 4 * u32::from(dword) % self.simd.register_bytes());
+            }
             Some(input) => return Operand::vector(self.input(input)),
             None => {}
         }
@@ -91,17 +94,28 @@ impl Selector<'_, '_> {
 
     fn read_window(&mut self, base: Base, window: u16) -> [Operand; WINDOW as usize] {
         let wanted = self.records.wanted[&(self.block, base, window)];
-        let range = wanted.trailing_zeros() as usize & !3..wanted.ilog2() as usize + 1;
+        let mut range = wanted.trailing_zeros() as usize & !3..wanted.ilog2() as usize + 1;
+        if self.takes_addresses() && range.len() > 4 {
+            range.end = WINDOW.into();
+        }
         let mut dwords = [Operand::NULL; WINDOW as usize];
         dwords[range.clone()].iter_mut().for_each(|dword| *dword = self.code.new_operand(Class::Vector));
         let (controls, slot) = (self.controls(base), 2 * window + range.start as u16 / 4);
         let read =
             UrbMessage { direction: Direction::Read, slot, per_lane_offsets: controls.len() > 1, channel_masks: false };
-        let request =
-            Request::new(Message::Urb(read), if base.is_output { Access::Reads } else { Access::Pure }, &controls);
-        self.send_into(Request { header: true, ..request }, Lanes::ACTIVE, &dwords[range]);
+        let message = match self.takes_addresses() {
+            true => by_address(Direction::Read, slot, Elements::Vector(range.len() as u8)),
+            false => Message::Urb(read),
+        };
+        let request = Request::new(message, if base.is_output { Access::Reads } else { Access::Pure }, &controls);
+        self.send_into(Request { header: !self.takes_addresses(), ..request }, Lanes::ACTIVE, &dwords[range]);
         self.records.held.insert((base, window), dwords);
         dwords
+    }
+
+    /// Whether handles are byte addresses, to which offsets are added.
+    fn takes_addresses(&self) -> bool {
+        self.hardware.graphics == GraphicsModel::Xe2
     }
 
     /// The handle of each lane's record, and its offset there in slots if it has one.
@@ -110,7 +124,7 @@ impl Selector<'_, '_> {
             return controls.clone();
         }
         let shape = self.context.payload.shape(base.is_output);
-        let handles = match (base.is_output, shape) {
+        let mut handles = match (base.is_output, shape) {
             (true, _) => self.outputs.handles,
             (false, Some(_)) => Operand::scalar(Reg::HEADER, 0),
             (false, None) => self.vertex_handles(base.vertex),
@@ -121,6 +135,10 @@ impl Selector<'_, '_> {
                 [self.raw(base.vertex, Type::UD), Operand::immediate(shape.vertex_slots.into()).typed(Type::UW)];
             let start = self.alu(Opcode::Mul, Lanes::ACTIVE, Type::UD, &factors);
             offsets = Some(offsets.map_or(start, |offsets| self.integer(Opcode::Add, start, offsets)));
+        }
+        if let Some(slots) = offsets.take_if(|_| self.takes_addresses()) {
+            let bytes = self.integer(Opcode::Shl, slots, Operand::immediate(4));
+            handles = self.integer(Opcode::Add, handles, bytes);
         }
         // A write's controls stand side by side, so the handles get a copy that can stay there.
         let is_paired = base.is_output && offsets.is_some();
@@ -139,7 +157,7 @@ impl Selector<'_, '_> {
         let Some(table) = table else { return Operand::vector(self.input(Input::VertexHandle(vertex.bits as u8))) };
         // Instances share one primitive, whose handles are packed.
         let is_packed = self.function.properties.invocations > 1;
-        let (run, stride) = (self.input(table), if is_packed { 4 } else { REGISTER_BYTES });
+        let (run, stride) = (self.input(table), if is_packed { 4 } else { self.simd.register_bytes() });
         if vertex.is_immediate() {
             let first = Operand::scalar(run, vertex.bits * stride);
             return if is_packed { first } else { Operand { bits: first.bits, ..Operand::vector(run) } };
@@ -220,11 +238,37 @@ impl Selector<'_, '_> {
         let mask = (0..).zip(dwords).fold(0u32, |mask, (bit, dword)| mask | u32::from(!dword.is_null()) << bit);
         let written = dwords.iter().rposition(|dword| !dword.is_null()).map_or(dwords.len().min(1), |last| last + 1);
         let channel_masks = preserves && !matches!(mask, 0xf | 0xff);
+        if self.takes_addresses() {
+            return self.store_slots(controls[0], slot, &dwords[..written], channel_masks, access);
+        }
         let masks = channel_masks.then(|| Operand::immediate(mask << 16));
         let payload: Parts = controls.iter().copied().chain(masks).chain(dwords[..written].iter().copied()).collect();
         let write =
             UrbMessage { direction: Direction::Write, slot, per_lane_offsets: controls.len() > 1, channel_masks };
         self.send(Request { header: true, ..Request::new(Message::Urb(write), access, &payload) }, 0);
+    }
+
+    /// The load-store cache's form of the write: up to four dwords or else eight, or some of one slot's.
+    fn store_slots(&mut self, address: Operand, slot: u16, dwords: &[Operand], is_masked: bool, access: Access) {
+        let mut payload = Parts::from_slice(&[address]);
+        if !is_masked {
+            // A message that only ends the thread must still write something.
+            payload.extend(dwords.iter().copied().chain(dwords.is_empty().then_some(Operand::immediate(FULL_RATE))));
+            payload.resize(if dwords.len() > 4 { 1 + usize::from(WINDOW) } else { payload.len() }, Operand::NULL);
+            let message = by_address(Direction::Write, slot, Elements::Vector(payload.len() as u8 - 1));
+            self.send(Request::new(message, access, &payload), 0);
+            return;
+        }
+        for (index, part) in (0..).zip(dwords.chunks(4)) {
+            let mask = (0..).zip(part).fold(0, |mask, (bit, dword)| mask | u8::from(!dword.is_null()) << bit);
+            payload.truncate(1);
+            payload.extend(part.iter().copied().filter(|dword| !dword.is_null()));
+            let access = if index == 0 && dwords.len() > 4 { Access::Writes } else { access };
+            self.send(
+                Request::new(by_address(Direction::Write, slot + index, Elements::Channels(mask)), access, &payload),
+                0,
+            );
+        }
     }
 
     pub(super) fn finish_patch(&mut self) {
@@ -256,4 +300,12 @@ impl Selector<'_, '_> {
     fn control_words(&mut self) -> Vec<Operand> {
         (0..).map(|word| self.output(Output::Control(word))).take_while(|word| !word.is_null()).collect()
     }
+}
+
+fn by_address(direction: Direction, slot: u16, elements: Elements) -> Message {
+    let op = LscOp::Transfer(direction, ElementSize::Dword, elements);
+    Message::Lsc(LscMessage {
+        offset: 16 * i32::from(slot),
+        ..LscMessage::new(SharedFunction::Urb, op, Addressing::Flat)
+    })
 }

@@ -118,7 +118,7 @@ impl Selector<'_, '_> {
 
     /// The words of all active lanes side by side, with `filler` for the others if they are to be read.
     fn run_of(&mut self, value: Operand, filler: Option<u32>) -> Operand {
-        let registers = self.width() / 8;
+        let registers = self.width() / self.simd.register_lanes();
         let run = self.code.new_operand(Class::PerThread(registers));
         if let Some(filler) = filler {
             self.emit(Op::Alu(Opcode::Mov), Lanes::All, &[run], &[Operand::immediate(filler)]);
@@ -164,7 +164,12 @@ impl Selector<'_, '_> {
     }
 
     fn combine(&mut self, combiner: Combiner, count: u8, into: Operand, other: Operand) {
-        let (lanes, [into, other]) = (Lanes::Fixed(count), [into, other].map(|operand| operand.typed(combiner.ty)));
+        let (lanes, [into, mut other]) = (Lanes::Fixed(count), [into, other].map(|operand| operand.typed(combiner.ty)));
+        if combiner.ty == Type::F && self.hardware.aligned_regions && count > 1 && other.region != Region::SCALAR {
+            let moved = Operand { reg: self.code.new_reg(self.code.class(into.reg)), ..into };
+            self.emit(Op::Alu(Opcode::Mov), lanes, &[moved.typed(Type::UD)], &[other.typed(Type::UD)]);
+            other = moved;
+        }
         if combiner.opcode != Opcode::Mul || combiner.ty == Type::F {
             self.emit(Op::Alu(combiner.opcode), lanes, &[into], &[into, other]).condition = combiner.condition;
             return;

@@ -5,8 +5,10 @@ use super::memory::atomic_op;
 use super::messages::{Parts, Request, TableIndex};
 use crate::artifact::Binding;
 use crate::backend::mir::{Access, Operand};
-use crate::isa::Opcode;
-use crate::isa::message::{DataMessage, DataOp, Direction, Message, SamplerMessage, SamplerOp, Surface};
+use crate::isa::message::{
+    Caching, DataMessage, DataOp, Direction, ElementSize, Elements, LscOp, Message, SamplerMessage, SamplerOp, Surface,
+};
+use crate::isa::{GraphicsModel, Opcode, SharedFunction, Type};
 use crate::ssa::{ImageInst, ImageOp, TextureForm, TextureInst, TextureOp, Value};
 
 /// A descriptor can name this many samplers. A header's pointer chooses among such sets.
@@ -65,8 +67,23 @@ impl Selector<'_, '_> {
         );
         // Parameters that are left off the end read as zero.
         let parameters = &operands[2..];
-        let kept = parameters.iter().rposition(|&parameter| parameter != Value::ZERO).map_or(1, |last| last + 1);
-        payload.extend(parameters.iter().take(kept).map(|&parameter| self.settled(parameter)));
+        let is_needed = |&parameter: &Value| parameter != Value::ZERO || texture.form.contains(TextureForm::WHOLE);
+        let kept = parameters.iter().rposition(is_needed).map_or(1, |last| last + 1);
+        let op = sampler_op(texture);
+        let half_parameters = self.hardware.graphics != GraphicsModel::XeLp
+            && matches!(op, SamplerOp::FetchMultisample | SamplerOp::FetchControl);
+        for (place, &parameter) in parameters.iter().take(kept).enumerate() {
+            if half_parameters {
+                // Each control word becomes two parameters.
+                let (word, is_control) =
+                    (self.raw(parameter, Type::UD), op == SamplerOp::FetchMultisample && matches!(place, 1 | 2));
+                payload.extend(
+                    [0, 2].into_iter().take(1 + usize::from(is_control)).map(|offset| self.packed_halves(word, offset)),
+                );
+            } else {
+                payload.push(self.settled(parameter));
+            }
+        }
 
         let addend =
             match (surface.addend, sampler.addend.map(|index| self.integer(Opcode::Shl, index, Operand::immediate(8))))
@@ -75,9 +92,12 @@ impl Selector<'_, '_> {
                 (surface, sampler) => surface.or(sampler),
             };
         let is_narrow = texture.op == TextureOp::Gradient
-            || 2 * kept + usize::from(has_header) > SamplerMessage::MAX_PAYLOAD.into();
-        let lanes = if is_narrow { 8 } else { self.simd.piece_lanes() };
-        let message = Message::Sampler(SamplerMessage::new(sampler_op(texture), surface.first, sampler.first, lanes));
+            || (!half_parameters && 2 * kept + usize::from(has_header) > SamplerMessage::MAX_PAYLOAD.into());
+        let lanes = if is_narrow { self.simd.register_lanes() } else { self.simd.piece_lanes() };
+        let message = Message::Sampler(SamplerMessage {
+            half_parameters,
+            ..SamplerMessage::new(op, surface.first, sampler.first, lanes)
+        });
         let request = Request { header: has_header, addend, ..Request::new(message, Access::Pure, &payload) };
         if is_narrow { self.send_narrow(request, words) } else { self.send(request, words) }
     }
@@ -131,21 +151,39 @@ impl Selector<'_, '_> {
         let bind = |this: &mut Self, elements| this.context.tables.opaque(binding, image.image, elements);
         let surface = self.table_index(image.image, operands[0], bind);
         let (coordinates, mut data) = operands[1..].split_at(image.coordinates.into());
-        let typed =
-            |direction, count: usize| DataOp::Typed { direction, channels: (1 << count) - 1, high_lanes: false };
-        let op = match image.op {
+        let typed = |direction, count: usize| {
+            let channels = (1 << count) - 1;
+            let by_cache = LscOp::Transfer(direction, ElementSize::Dword, Elements::Channels(channels));
+            (DataOp::Typed { direction, channels, high_lanes: false }, by_cache)
+        };
+        let (by_port, by_cache) = match image.op {
             ImageOp::Size => return self.surface_size(surface, words),
             ImageOp::Load => typed(Direction::Read, words.into()),
             ImageOp::Store => typed(Direction::Write, data.len()),
             ImageOp::Atomic(op) => {
                 let op = atomic_op(op, self.function.constant(data[0]));
                 data = &data[..op.operands().into()];
-                DataOp::TypedAtomic { op, high_lanes: false, returns: words > 0 }
+                (
+                    DataOp::TypedAtomic { op, high_lanes: false, returns: words > 0 },
+                    LscOp::Atomic(op, ElementSize::Dword),
+                )
             }
         };
         let payload: Parts = coordinates.iter().chain(data).map(|&operand| self.settled(operand)).collect();
-        let message = Message::Data(DataMessage { op, surface: Surface(surface.first) });
-        let request = Request::new(message, if image.op.writes() { Access::Writes } else { Access::Reads }, &payload);
-        self.send_narrow(Request { addend: surface.addend, skips_dead: image.op.writes(), ..request }, words)
+        let access = if image.op.writes() { Access::Writes } else { Access::Reads };
+        let request = |message, addend| Request {
+            addend,
+            skips_dead: image.op.writes(),
+            ..Request::new(message, access, &payload)
+        };
+        if self.hardware.data_cache {
+            let message = Message::Data(DataMessage { op: by_port, surface: Surface(surface.first) });
+            return self.send_narrow(request(message, surface.addend), words);
+        }
+        let (mut message, addend) = self.to_table(SharedFunction::Typed, by_cache, surface);
+        if self.function.properties.has_coherent_memory {
+            message.caching = Caching::SharedOnly;
+        }
+        self.send(Request { addresses: image.coordinates, ..request(Message::Lsc(message), addend) }, words)
     }
 }

@@ -101,6 +101,8 @@ impl Payload<'_> {
             self.add_coverage(&lanes);
             if lanes.start == 0 {
                 self.add_positions();
+                let offsets = if extra.requires_subpixel_sample_offsets { self.register } else { 0 };
+                self.dwords.extend(std::iter::repeat_n(CENTRES, offsets));
             }
         }
         let polygon = &primitive.polygon;

@@ -314,6 +314,7 @@ fn ps_extra(extra: &Packet<'_>) -> PsExtra {
         requires_source_depth_and_or_w_plane_coefficients: is("Requires Source Depth and/or W Plane Coefficients"),
         requires_perspective_bary_plane_coefficients: is("Requires Perspective Bary Plane Coefficients"),
         requires_non_perspective_bary_plane_coefficients: is("Requires Non-Perspective Bary Plane Coefficients"),
+        requires_subpixel_sample_offsets: is("Requires Subpixel Sample Offsets"),
     }
 }
 
