@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bumpalo::Bump;
 
 use crate::artifact::Reflection;
-use crate::source::{SourceMap, limits};
+use crate::source::SourceMap;
 use crate::tree::Context;
 use crate::tree::discontinuity::Discontinuities;
 use crate::{Compilation, Options, TargetEnv, Unit, glsl, link, lower, ssa, tree};
@@ -52,7 +52,7 @@ impl Stopwatch {
 /// Takes `units` as far as `goal`. The trees live in `arena`, which is emptied first.
 pub fn run(arena: &mut Bump, units: &[Unit], options: &Options, goal: Goal) -> (Compilation, Option<Lowered>) {
     arena.reset();
-    let mut context = Context::new(arena, &options.front, limits::NESTING);
+    let mut context = Context::new(arena, &options.front);
     let mut compilation = Compilation::default();
     let lowered = phases(&mut context, units, options, goal, &mut compilation);
     let Context { sources, diagnostics, .. } = context;

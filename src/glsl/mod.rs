@@ -40,7 +40,11 @@ pub fn compile<'a>(
         return None;
     };
     unit.dialect.env = context.options.target_env.unwrap_or_else(|| environment::detect(&unit));
-    let (features, messages_before) = (unit.dialect.features(), context.diagnostics.message_count());
+    let (mut features, messages_before) = (unit.dialect.features(), context.diagnostics.message_count());
+    // GLSL 1.40 has no profiles, and drivers give it the fixed-function built-ins unasked.
+    if unit.dialect.version.number == 140 && !context.options.pedantic {
+        features = features.with(Feature::Compatibility);
+    }
     if features.has(Feature::GpuShader4) {
         unit.join_unsigned_int();
     }

@@ -38,31 +38,24 @@ pub struct Context<'a> {
     pub options: &'a FrontOptions,
     pub sources: SourceMap,
     pub diagnostics: Diagnostics,
-    /// How deep a phase may recurse on the stack that it has.
-    nesting_limit: usize,
-    /// Set once something nests past that limit.
+    /// Set once something nests past [`limits::NESTING`].
     pub is_too_deep: bool,
     variables: Cell<u32>,
 }
 
 impl<'a> Context<'a> {
-    /// A context that allows `nesting_limit` levels of recursion, at most [`limits::NESTING`].
-    pub fn new(arena: &'a Bump, options: &'a FrontOptions, nesting_limit: usize) -> Self {
+    pub fn new(arena: &'a Bump, options: &'a FrontOptions) -> Self {
         let (sources, diagnostics) = (SourceMap::default(), Diagnostics::new(options));
-        Self { arena, options, sources, diagnostics, nesting_limit, is_too_deep: false, variables: Cell::new(0) }
+        Self { arena, options, sources, diagnostics, is_too_deep: false, variables: Cell::new(0) }
     }
 
     /// Whether recursion may go to `depth`. If not, it reports that `what` nest too deeply.
     #[inline]
     pub fn allows_depth(&mut self, depth: usize, span: Span, what: &str) -> bool {
-        if depth > self.nesting_limit && !std::mem::replace(&mut self.is_too_deep, true) {
+        if depth > limits::NESTING && !std::mem::replace(&mut self.is_too_deep, true) {
             self.diagnostics.error(span, format!("{what} nest deeper than the limit of {}", limits::NESTING));
         }
-        depth <= self.nesting_limit
-    }
-
-    pub fn nesting_limit(&self) -> usize {
-        self.nesting_limit
+        depth <= limits::NESTING
     }
 
     /// A variable that nothing has used yet.

@@ -29,7 +29,7 @@ pub fn assert_sound(compilation: &Compilation) {
         let shown = diagnostic.to_string();
         assert!(!diagnostic.message.starts_with("internal compiler error"), "{shown}");
     }
-    for program in &compilation.program {
+    if let Some(program) = &compilation.program {
         for (stage, kernel) in program.kernels() {
             let instructions = isa::decode(program.target, &kernel.code).expect("a kernel should decode");
             let violations = isa::validate(program.target, &instructions);

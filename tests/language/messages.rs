@@ -81,6 +81,14 @@ fn options_decide_what_a_warning_is() {
 }
 
 #[test]
+fn glsl_140_has_the_fixed_function_built_ins_unless_pedantic() {
+    let (text, mut options) = ("#version 140\nvec4 f() { return gl_Color; }", Options::default());
+    assert_eq!(shown_with(text, &options), "");
+    options.front.pedantic = true;
+    assert!(shown_with(text, &options).contains("`gl_Color` needs the compatibility profile"));
+}
+
+#[test]
 fn what_only_vulkan_has_chooses_vulkan() {
     let api = |declaration: &str| {
         let text = format!("#version 450\n{declaration}\nvoid main() {{}}");

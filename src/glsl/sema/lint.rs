@@ -4,6 +4,7 @@ use super::Analyzer;
 use super::scope::Entity;
 use crate::builtin::{Builtin, variable};
 use crate::glsl::ast::Name;
+use crate::glsl::terminal::Keyword;
 use crate::source::{Pending, Span};
 use crate::tree::{Usage, Variable};
 
@@ -47,23 +48,21 @@ impl<'a> Analyzer<'a, '_> {
     pub(super) fn report_unknown(&mut self, name: Name, wanted: Wanted) {
         let text = self.text(name.symbol);
         let mut candidates = Vec::new();
-        if !self.context.diagnostics.is_full() {
-            let suits = |entity: &Entity<'_>| match entity {
-                Entity::Variable(variable) => wanted == Wanted::Variable && !variable.ty.is_error(),
-                Entity::Member(..) => wanted == Wanted::Variable,
-                Entity::Type(_) => wanted != Wanted::Variable,
-                Entity::Function => wanted == Wanted::Function,
-                Entity::Constant(_) | Entity::Block => false,
-            };
-            candidates.extend(self.scopes.visible().filter(|(_, it)| suits(it)).map(|(symbol, _)| self.text(symbol)));
-            let builtins = variable::declarations().filter(|it| it.stages.has(self.stage) && self.has(it.feature));
-            match wanted {
-                Wanted::Variable => candidates.extend(builtins.map(|declaration| declaration.name)),
-                Wanted::Function => Builtin::names().for_each(|name| candidates.push(name)),
-                Wanted::Type => candidates.extend(["float", "int", "uint", "bool", "vec2", "vec3", "vec4", "mat4"]),
-            }
+        let suits = |entity: &Entity<'_>| match entity {
+            Entity::Variable(variable) => wanted == Wanted::Variable && !variable.ty.is_error(),
+            Entity::Member(..) => wanted == Wanted::Variable,
+            Entity::Type(_) => wanted != Wanted::Variable,
+            Entity::Function => wanted == Wanted::Function,
+            Entity::Constant(_) | Entity::Block => false,
+        };
+        candidates.extend(self.scopes.visible().filter(|(_, it)| suits(it)).map(|(symbol, _)| self.text(symbol)));
+        let builtins = variable::declarations().filter(|it| it.stages.has(self.stage) && self.has(it.feature));
+        match wanted {
+            Wanted::Variable => candidates.extend(builtins.map(|declaration| declaration.name)),
+            Wanted::Function => Builtin::names().for_each(|name| candidates.push(name)),
+            Wanted::Type => candidates.extend(["float", "int", "uint", "bool", "vec2", "vec3", "vec4", "mat4"]),
         }
-        match crate::glsl::terminal::Keyword::explain(text, self.features, self.version) {
+        match Keyword::explain(text, self.features, self.version) {
             Some(explanation) => _ = self.error(name.span, explanation),
             None => suggest(self.error(name.span, format!("there is no {wanted} called `{text}`")), text, candidates),
         }
