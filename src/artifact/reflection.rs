@@ -175,7 +175,7 @@ impl<'de> Deserialize<'de> for ValueType {
 
 /// A leaf of the default block or of a named block: a value, or an innermost array of values.
 ///
-/// Structures and outer arrays are spelled out, as in `lights[1].colour`.
+/// Structures and outer arrays are spelled out, as in `lights[1].colour`, but see `outer_arrays`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Uniform {
     /// The name, without a subscript for the innermost array. The members of a block that has an
@@ -192,6 +192,10 @@ pub struct Uniform {
     /// Bytes between elements; zero if it is not an array.
     #[serde(default, skip_serializing_if = "is_default")]
     pub array_stride: u32,
+    /// The outer arrays of which only element 0 is listed, from the outermost: all those in a storage block, and
+    /// those of more than 16 elements in a Vulkan uniform block.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outer_arrays: Vec<OuterArray>,
     /// Bytes between columns, or between rows if `row_major`; zero if it is not a matrix.
     #[serde(default, skip_serializing_if = "is_default")]
     pub matrix_stride: u32,
@@ -205,6 +209,15 @@ pub struct Uniform {
     /// Without one, it starts as zero.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub initializer: Vec<u64>,
+}
+
+/// An array of structures or of arrays, around a [`Uniform`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OuterArray {
+    /// The length; zero if the buffer's size decides.
+    pub length: u32,
+    /// Bytes between elements.
+    pub stride: u32,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

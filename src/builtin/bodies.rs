@@ -114,7 +114,7 @@ fn componentwise<'e, E: Emitter>(
         Ldexp if is_double => double::scale(x, y),
         Ldexp => {
             // Two factors, since one float cannot span every difference of exponents.
-            let power = y.max(-252).min(254);
+            let power = y.max(-254).min(254);
             let factor = |power: Number<'e, E>| ((power + 127) << 23).cast(F32);
             let scaled = x * factor(power >> 1) * factor(power - (power >> 1));
             // Whether it is folded or not, a denormal result is flushed.

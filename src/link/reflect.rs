@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::layout::{Laid, Parts};
 use super::locations::{Wire, declared_location};
-use crate::artifact::{Attribute, ComponentType, Uniform, ValueType, Varying};
+use crate::artifact::{Attribute, ComponentType, OuterArray, Uniform, ValueType, Varying};
 use crate::builtin::{Bits, Scalar, Shape};
 use crate::tree::{Key, Length, Type, Variable};
 
@@ -37,6 +37,8 @@ pub(super) struct Leaf<'a, 'n> {
     pub start: usize,
     /// Which of the variable's leaves it is, if all the elements of each array count as one.
     pub path: u32,
+    /// The arrays around it of which only the first element is visited.
+    pub outer_arrays: &'n [OuterArray],
 }
 
 /// How many leaves a type has, if all the elements of each array count as one.
@@ -52,28 +54,31 @@ pub(super) struct Leaves<'v, 'a> {
     pub name: String,
     /// How many more leaves may be visited.
     pub room: &'v mut usize,
-    /// Only the first element is spelled out of each array that is a member of the outermost structure.
-    pub abridges: bool,
+    /// Of an outer array that is longer than this, only the first element is visited.
+    pub longest_spelled: u32,
     pub visit: &'v mut dyn FnMut(Leaf<'a, '_>),
 }
 
 impl<'a> Leaves<'_, 'a> {
     pub fn walk(mut self, ty: Type<'a>, laid: Option<Laid<'a>>) {
-        self.part(Leaf { name: "", ty, offset: 0, laid, start: 0, path: 0 }, 0);
+        self.part(Leaf { name: "", ty, offset: 0, laid, start: 0, path: 0, outer_arrays: &[] });
     }
 
-    fn part(&mut self, whole: Leaf<'a, '_>, depth: usize) {
+    fn part(&mut self, whole: Leaf<'a, '_>) {
         let length = self.name.len();
         match whole.ty {
             _ if *self.room == 0 => {}
             Type::Array(array) if matches!(array.element, Type::Array(_) | Type::Struct(_)) => {
                 let (laid, stride) = whole.laid.map(Laid::element).unzip();
-                let is_abridged = (self.abridges && depth == 1) || array.length.get() == Length::Runtime;
-                for index in 0..if is_abridged { 1 } else { array.length.get().known().min(*self.room as u32) } {
+                let (count, stride) = (array.length.get().known(), stride.unwrap_or(0));
+                let is_abridged = count > self.longest_spelled || array.length.get() == Length::Runtime;
+                let own = is_abridged.then_some(OuterArray { length: count, stride });
+                let outer_arrays = &whole.outer_arrays.iter().copied().chain(own).collect::<Vec<_>>();
+                for index in 0..if is_abridged { 1 } else { count.min(*self.room as u32) } {
                     _ = write!(self.name, "[{index}]");
-                    let offset = whole.offset.saturating_add(index.saturating_mul(stride.unwrap_or(0)));
+                    let offset = whole.offset.saturating_add(index.saturating_mul(stride));
                     let start = whole.start + index as usize * array.element.components();
-                    self.part(Leaf { ty: array.element, offset, laid, start, ..whole }, depth + 1);
+                    self.part(Leaf { ty: array.element, offset, laid, start, outer_arrays, ..whole });
                     self.name.truncate(length);
                 }
             }
@@ -83,7 +88,7 @@ impl<'a> Leaves<'_, 'a> {
                     self.name.extend([if length == 0 { "" } else { "." }, field.name]);
                     let (offset, laid) = whole.laid.map(|laid| laid.field(index)).unzip();
                     let offset = whole.offset.saturating_add(offset.unwrap_or(0));
-                    self.part(Leaf { name: "", ty: field.ty, offset, laid, start, path }, depth + 1);
+                    self.part(Leaf { ty: field.ty, offset, laid, start, path, ..whole });
                     self.name.truncate(length);
                     if *self.room > 0 {
                         (start, path) = (start + field.ty.components(), path + path_count(field.ty));
@@ -118,6 +123,7 @@ pub(super) fn uniform(leaf: &Leaf<'_, '_>, initial: Option<&[Bits]>) -> Uniform 
         array_length: leaf.ty.flat_length(),
         offset: Some(leaf.offset),
         array_stride,
+        outer_arrays: leaf.outer_arrays.into(),
         matrix_stride,
         row_major,
         location: None,
@@ -150,7 +156,7 @@ pub(super) fn varyings<'a>(variable: &Variable<'a>, ty: Type<'a>, wires: &[Wire]
             vue_dwords: wires.iter().flat_map(|wire| wire.words()).map(|word| Some(word as u16)).collect(),
         });
     };
-    Leaves { name: prefix(variable).into(), room: &mut wires.len(), abridges: false, visit }.walk(ty, None);
+    Leaves { name: prefix(variable).into(), room: &mut wires.len(), longest_spelled: u32::MAX, visit }.walk(ty, None);
 }
 
 /// What the names of a variable's leaves start with.

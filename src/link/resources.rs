@@ -67,9 +67,10 @@ impl<'a> Resources<'a> {
         }
 
         let laid = self.layouts.of(ty, Packing::Scalar);
-        reflection
-            .uniforms
-            .push(reflect::uniform(&Leaf { name, ty, offset: 0, laid: Some(laid), start: 0, path: 0 }, None));
+        reflection.uniforms.push(reflect::uniform(
+            &Leaf { name, ty, offset: 0, laid: Some(laid), start: 0, path: 0, outer_arrays: &[] },
+            None,
+        ));
         let object = self.add_object(laid.size, false);
         *self.owners.push_mut(object)
     }
@@ -156,8 +157,14 @@ impl<'a> Resources<'a> {
         let laid = self.layouts.of_block(block, variable.qualifiers.get(), api);
         let mut members = Vec::with_capacity(block.fields.len());
         let visit = &mut |leaf: Leaf<'_, '_>| members.push(reflect::uniform(&leaf, None));
-        let (name, abridges) = (reflect::prefix(variable).into(), variable.storage() == Storage::Buffer);
-        Leaves { name, room: &mut self.room, abridges, visit }.walk(Type::Struct(block), Some(laid));
+        // OpenGL's applications ask for each member of a uniform block by name.
+        let longest_spelled = match (variable.storage(), api) {
+            (Storage::Buffer, _) => 0,
+            (_, TargetEnv::Vulkan) => 16,
+            (_, TargetEnv::OpenGl) => u32::MAX,
+        };
+        let name = reflect::prefix(variable).into();
+        Leaves { name, room: &mut self.room, longest_spelled, visit }.walk(Type::Struct(block), Some(laid));
         (laid, members)
     }
 
@@ -221,7 +228,7 @@ impl<'a> Resources<'a> {
         // The draw parameters have two spellings.
         let name = variable.name.strip_suffix("ARB").filter(|_| variable.role.is_some()).unwrap_or(variable.name);
         let name = if variable.ty.contains(Contents::SUBROUTINE) { format!("{stage}:{name}") } else { name.into() };
-        Leaves { name, room: &mut self.room, abridges: false, visit }.walk(variable.ty, Some(laid));
+        Leaves { name, room: &mut self.room, longest_spelled: u32::MAX, visit }.walk(variable.ty, Some(laid));
         self.owners.resize(reflection.uniforms.len(), object);
 
         let is_vulkan = numbering.api == TargetEnv::Vulkan && !opaque.is_empty();

@@ -6,7 +6,7 @@ use super::products::as_product;
 use super::{Lowerer, UNDEFINED, Values, narrow};
 use crate::builtin::{self, BinaryOp, Bits, Component, Emitter, Operand, Scalar};
 use crate::ssa::{Value, Words};
-use crate::tree::{Expr, ExprKind, Stmt, StmtKind, Storage, Type};
+use crate::tree::{Expr, ExprKind, Flags, Stmt, StmtKind, Storage, Type, Variable};
 
 /// The most scalar operations in the arms of a `?:`, `&&` or `||` that are not worth a branch.
 const CHEAP_ARMS: usize = 12;
@@ -24,6 +24,11 @@ pub(super) fn scalars_of(ty: Type<'_>) -> SmallVec<[Scalar; 16]> {
 
 /// What a variable holds before it is set.
 pub(super) fn unset(ty: Type<'_>) -> Values {
+    if let Type::Numeric(shape) = ty
+        && shape.scalar != Scalar::Bool
+    {
+        return Values::from_elem(UNDEFINED, shape.components());
+    }
     let unset = |scalar| if scalar == Scalar::Bool { Component::narrow(Value::FALSE) } else { UNDEFINED };
     scalars_of(ty).into_iter().map(unset).collect()
 }
@@ -67,6 +72,12 @@ impl<'a> Lowerer<'a, '_> {
         match expr.kind {
             ExprKind::Error => unreachable!("a tree with errors is not lowered"),
             ExprKind::Constant(bits) => self.constants(bits, expr.ty),
+            ExprKind::Variable(variable) if let Some(cells) = self.plain_cells(variable) => Values::from_slice(cells),
+            ExprKind::Swizzle(&Expr { kind: ExprKind::Variable(variable), .. }, swizzle)
+                if let Some(cells) = self.plain_cells(variable) =>
+            {
+                swizzle.lanes().iter().map(|&lane| cells[usize::from(lane)]).collect()
+            }
             ExprKind::Swizzle(whole, swizzle) if !is_place(whole) => {
                 let whole = self.value(whole);
                 swizzle.lanes().iter().map(|&lane| whole[usize::from(lane)]).collect()
@@ -126,6 +137,13 @@ impl<'a> Lowerer<'a, '_> {
             ExprKind::Call(signature, arguments) => self.call(expr, signature, arguments),
             ExprKind::Dispatch(signature, arguments) => self.dispatch(signature, arguments),
         }
+    }
+
+    /// The value of a variable that is in cells. Most reads are of such variables, and need no [`Lowerer::place`].
+    fn plain_cells(&self, variable: &Variable<'a>) -> Option<&[Component<Value>]> {
+        self.cells_of(variable)
+            .filter(|_| !variable.flags().contains(Flags::NONUNIFORM))
+            .map(|cells| self.cells.slice(cells))
     }
 
     /// A value of type `from` as one of type `to`, which has the same shape.

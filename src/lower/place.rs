@@ -120,7 +120,7 @@ impl<'a> Lowerer<'a, '_> {
 
     /// The cells of a variable, if that is where it is.
     pub(super) fn cells_of(&self, variable: &Variable<'a>) -> Option<Range<Cell>> {
-        match self.places[variable.id.index()]?.data {
+        match self.places[variable.id.index()].as_ref()?.data {
             Data::Scalars { source: Source::Cells(_), start, .. } => Some(start..start + variable.ty.components()),
             _ => None,
         }

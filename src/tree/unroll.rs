@@ -17,7 +17,7 @@ struct Budget {
 
 const USUAL: Budget = Budget { trips: 32, size: 1024, messages: 64 };
 /// Constant indices save a select for each element, or an array in memory.
-const INDEXING: Budget = Budget { trips: 64, size: 4096, messages: 128 };
+const INDEXING: Budget = Budget { trips: 64, size: 2048, messages: 128 };
 /// `[[unroll]]`.
 const ASKED: Budget = Budget { trips: 4096, size: 1 << 16, messages: 4096 };
 /// Every pixel pays for all trips of a flat loop.
@@ -70,8 +70,11 @@ impl<'a> Loop<'a> {
         let in_nest = self.budget(facts).size * NEST_ALLOWANCE / effects.size.max(1).saturating_mul(site.copies);
         let affordable = self.affordable_trips(facts).min(in_nest).min(most);
         let has_lone_test = facts.jumps == 1 && matches!(self.body, [Stmt { kind: StmtKind::If(_, [], [_]), .. }, ..]);
-        let may_be_partial =
-            has_lone_test && effects.messages > 0 && !effects.has_loop && PARTIAL.copies(effects).min(most) > 1;
+        let may_be_partial = has_lone_test
+            && site.copies == 1
+            && effects.messages > 0
+            && !effects.has_loop
+            && PARTIAL.copies(effects).min(most) > 1;
         let limit = if may_be_partial { MOST_COUNTED_TRIPS.max(affordable) } else { affordable };
         let Some(count) = facts.trip_count(limit, site.entry) else { return Unrolling::None };
         if count.trips > affordable {

@@ -55,6 +55,15 @@ fn members_follow_their_packing() {
 }
 
 #[test]
+fn a_long_array_of_structures_is_listed_once_with_its_stride() {
+    let text = "struct S { vec3 v; }; struct T { int n; S all[5000]; }; layout(std430) buffer B { T t[]; }; void main() { t[1].n = 1; }";
+    let reflection = link(&[(Vertex, text)]).into_program().unwrap().reflection;
+    let [_, last] = &reflection.blocks[0].members[..] else { panic!("{reflection:?}") };
+    let outer: Vec<_> = last.outer_arrays.iter().map(|array| (array.length, array.stride)).collect();
+    assert_eq!((&last.name[..], last.offset, outer), ("t[0].all[0].v", Some(16), vec![(0, 80016), (5000, 16)]));
+}
+
+#[test]
 fn transform_feedback_reaches_the_reflection() {
     let vertex = "layout(xfb_buffer = 1, xfb_offset = 4) out Block { vec3 a; double b; } block;";
     assert!(

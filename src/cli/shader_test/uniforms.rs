@@ -107,10 +107,13 @@ impl<'a> Uniforms<'a> {
             return Ok(());
         }
         let Some((buffer, uniform, element)) = self.find(name) else { fail!("the program has no uniform `{name}`") };
+        // As in piglit, a member of a block may be written as any type.
+        let is_typed = buffer == Buffer::DefaultUniforms;
         let Some(buffer) = self.buffers.get(&buffer) else { fail!("the block has no element {}", self.block_element) };
         let is_bool = uniform.ty.component == ComponentType::Bool;
-        if (ty.columns, ty.rows, ty.component.size())
-            != (uniform.ty.columns, uniform.ty.rows, uniform.ty.component.size())
+        if is_typed
+            && (ty.columns, ty.rows, ty.component.size())
+                != (uniform.ty.columns, uniform.ty.rows, uniform.ty.component.size())
         {
             fail!("`{name}` has type {}, not {ty}", uniform.ty);
         }
