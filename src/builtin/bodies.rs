@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Scalar::{F16, F32, F64, I8, I32, I64, U8, U32, U64};
+use super::Scalar::{F16, F32, F64, I32, I64, U32, U64};
 use super::{Combining, Components, Componentwise, Emitter, Intrinsic, Number, Op, Operand, Scalar, Shape, double};
 
 type Vector<'e, E> = SmallVec<[Number<'e, E>; 4]>;
@@ -29,7 +29,8 @@ pub fn evaluate<E: Emitter>(
             number
         }
     };
-    let finish = |number: Number<'_, E>| if result.scalar == F16 { number.to(F16).value } else { number.value };
+    let finish =
+        |number: Number<'_, E>| if result.scalar == F16 { number.cast(F16).wrapped().value } else { number.value };
     match intrinsic {
         Intrinsic::Each(function) => {
             let (mut firsts, mut seconds) = (Components::new(), Components::new());
@@ -221,6 +222,7 @@ fn combining<'e, E: Emitter>(
         (Scalar::integer(bits, signed), f64::from((1 << (bits - u32::from(signed))) - 1))
     };
     let size = usize::from(shape.rows);
+    let accumulate = |product| arguments.get(2).map_or(product, |sum| saturating_sum(product, sum[0]));
     match function {
         Reinterpret => reinterpret(a, result.scalar),
         PackUnorm | PackSnorm => {
@@ -238,10 +240,18 @@ fn combining<'e, E: Emitter>(
         Length => smallvec![length(a)],
         Distance => smallvec![length(&zip(&|x, y| x - y))],
         Dot => smallvec![dot(a, b)],
-        IntegerDot => smallvec![integer_dot(a, b, arguments.get(2).map(|sum| sum[0]), result.scalar)],
+        IntegerDot => {
+            let [a, b] = [a, b].map(|vector| vector.iter().map(|x| x.to(result.scalar)).collect::<Vector<'e, E>>());
+            smallvec![accumulate(dot(&a, &b))]
+        }
         PackedDot => {
-            let [a, b] = [a, b].map(|word| reinterpret(word, if word[0].scalar.is_signed() { I8 } else { U8 }));
-            smallvec![integer_dot(&a, &b, arguments.get(2).map(|sum| sum[0]), result.scalar)]
+            let (a, b) = if a[0].scalar.is_signed() { (a[0], b[0]) } else { (b[0], a[0]) };
+            let op = match (a.scalar.is_signed(), b.scalar.is_signed()) {
+                (true, true) => Op::SDot4,
+                (true, false) => Op::SUDot4,
+                (false, _) => Op::UDot4,
+            };
+            smallvec![accumulate(a.ternary(op, b, a.constant(result.scalar, 0)))]
         }
         Cross => [(1, 2), (2, 0), (0, 1)].into_iter().map(|(i, j)| a[i] * b[j] - b[i] * a[j]).collect(),
         Normalize if size == 1 => smallvec![componentwise(Componentwise::Sign, [a[0]; 4]).0],
@@ -316,16 +326,8 @@ fn reinterpret<'e, E: Emitter>(parts: &[Number<'e, E>], to: Scalar) -> Vector<'e
     smallvec![if to.is_wide() { Number::join(U64, word(low), word(high)) } else { word(parts) }.loaded(to)]
 }
 
-fn integer_dot<'e, E: Emitter>(
-    a: &[Number<'e, E>],
-    b: &[Number<'e, E>],
-    addend: Option<Number<'e, E>>,
-    result: Scalar,
-) -> Number<'e, E> {
-    let [a, b] = [a, b].map(|vector| vector.iter().map(|x| x.to(result)).collect::<Vector<'e, E>>());
-    let product = dot(&a, &b);
-    let Some(addend) = addend else { return product };
-    let sum = product + addend;
+fn saturating_sum<'e, E: Emitter>(product: Number<'e, E>, addend: Number<'e, E>) -> Number<'e, E> {
+    let (sum, result) = (product + addend, product.scalar);
     if result.is_unsigned() {
         return sum.lt(addend).select(sum.literal(-1), sum);
     }

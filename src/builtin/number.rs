@@ -1,7 +1,8 @@
 //! Arithmetic on scalars of every GLSL type, in terms of 32-bit operations.
 //!
 //! An integer narrower than a word is held extended to one, a `float16_t` as the `float` of the same value, and a
-//! 64-bit scalar as two words.
+//! 64-bit scalar as two words. Unless the code is exact, arithmetic on `float16_t` keeps a `float`'s precision, as
+//! fused operations may, and its result is rounded when it is converted or stored.
 
 use std::cell::RefCell;
 use std::ops;
@@ -79,6 +80,10 @@ impl<E: Emitter> Emitter for &mut E {
 
     fn apply(&mut self, op: Op, operands: &[E::Value]) -> E::Value {
         (**self).apply(op, operands)
+    }
+
+    fn rounds_each_step(&self) -> bool {
+        (**self).rounds_each_step()
     }
 }
 
@@ -184,11 +189,19 @@ impl<'e, E: Emitter> Number<'e, E> {
     pub fn wrapped(self) -> Self {
         let spare = 32 - i64::from(self.scalar.bits());
         match self.scalar {
-            Scalar::F16 => self.unary(Op::FToHalf).unary(Op::HalfToF),
+            Scalar::F16 if self.rounds_each_step() => self.rounded_to_half(),
             Scalar::I8 | Scalar::I16 => self.binary(Op::Shl, spare).binary(Op::IShr, spare),
             Scalar::U8 | Scalar::U16 => self.binary(Op::And, 0xffff_ffff >> spare),
             _ => self,
         }
+    }
+
+    fn rounds_each_step(self) -> bool {
+        self.emitter.borrow().rounds_each_step()
+    }
+
+    fn rounded_to_half(self) -> Self {
+        self.unary(Op::FToHalf).unary(Op::HalfToF).cast(Scalar::F16)
     }
 
     /// The bits that memory holds, in the low end of the word. The bits above them are anything.
@@ -217,14 +230,16 @@ impl<'e, E: Emitter> Number<'e, E> {
             _ if from == to => self,
             (_, Bool) => self.ne(0),
             (Bool, _) => self.select(self.cast(to).literal(1), 0),
+            (F16, _) if self.rounds_each_step() => self.cast(F32).to(to),
+            (F16, _) => self.rounded_to_half().cast(F32).to(to),
             (F64, _) => double::convert_to(self, to),
             (_, F64) => double::convert_from(self),
-            (F16, F32) => self.cast(to),
-            (F32, F16) => self.cast(to).wrapped(),
-            (F16 | F32, I64 | U64) => int64::from_float(self.cast(F32)).cast(to),
-            (F16 | F32, _) => self.unary(if to.is_signed() { Op::FToI } else { Op::FToU }).cast(to).wrapped(),
+
+            (F32, F16) => self.rounded_to_half(),
+            (F32, I64 | U64) => int64::from_float(self).cast(to),
+            (F32, _) => self.unary(if to.is_signed() { Op::FToI } else { Op::FToU }).cast(to).wrapped(),
             (I64 | U64, F16 | F32) => int64::to_float(self).to(to),
-            (_, F16 | F32) => self.unary(if from.is_signed() { Op::IToF } else { Op::UToF }).cast(to).wrapped(),
+            (_, F16 | F32) => self.unary(if from.is_signed() { Op::IToF } else { Op::UToF }).cast(F32).to(to),
             (I64 | U64, I64 | U64) => self.cast(to),
             (_, I64 | U64) if from.is_signed() => Self::join(to, self, self.cast(I32) >> 31),
             (_, I64 | U64) => Self::join(to, self, self.literal(0)),

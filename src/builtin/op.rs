@@ -92,6 +92,18 @@ macro_rules! operations {
 
 const QUIET_NAN: u32 = 0x7fc0_0000;
 
+fn bytes(word: u32) -> [i32; 4] {
+    word.to_le_bytes().map(i32::from)
+}
+
+fn signed_bytes(word: u32) -> [i32; 4] {
+    word.to_le_bytes().map(|byte| byte.cast_signed().into())
+}
+
+fn dot(a: [i32; 4], b: [i32; 4]) -> i32 {
+    a.into_iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
 operations! {
     /// Sum, rounded to nearest even. A difference is a sum with [`Op::FNeg`].
     FAdd "fadd" (a: f32, b: f32) -> f32 [commutative] { a + b }
@@ -179,6 +191,12 @@ operations! {
     IRem "irem" (a: i32, b: i32) -> i32 [] { if b == 0 { -1 } else { a.wrapping_rem(b) } }
     /// Unsigned remainder. Any value may come of a zero divisor.
     URem "urem" (a: u32, b: u32) -> u32 [] { a.checked_rem(b).unwrap_or(u32::MAX) }
+    /// `sum` plus the dot product of the signed bytes of two words, wrapping.
+    SDot4 "sdot4" (a: u32, b: u32, sum: i32) -> i32 [commutative] { sum.wrapping_add(dot(signed_bytes(a), signed_bytes(b))) }
+    /// As [`Op::SDot4`], of unsigned bytes.
+    UDot4 "udot4" (a: u32, b: u32, sum: i32) -> i32 [commutative] { sum.wrapping_add(dot(bytes(a), bytes(b))) }
+    /// As [`Op::SDot4`], with the bytes of `b` unsigned.
+    SUDot4 "sudot4" (a: u32, b: u32, sum: i32) -> i32 [] { sum.wrapping_add(dot(signed_bytes(a), bytes(b))) }
     /// Signed minimum.
     IMin "imin" (a: i32, b: i32) -> i32 [commutative] { a.min(b) }
     /// Signed maximum.
@@ -249,6 +267,11 @@ pub trait Emitter {
 
     /// The result of an operation.
     fn apply(&mut self, op: Op, operands: &[Self::Value]) -> Self::Value;
+
+    /// Whether each operation must round as its type does, with no extra precision kept.
+    fn rounds_each_step(&self) -> bool {
+        true
+    }
 
     /// A constant float.
     fn float(&mut self, value: f32) -> Self::Value {

@@ -305,6 +305,10 @@ impl Emitter for Builder {
         self.intern(Kind::Const(bits), &[])
     }
 
+    fn rounds_each_step(&self) -> bool {
+        self.exact
+    }
+
     fn boolean(&mut self, value: bool) -> Value {
         if value { Value::TRUE } else { Value::FALSE }
     }

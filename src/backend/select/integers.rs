@@ -19,6 +19,7 @@ impl Selector<'_, '_> {
             Op::IAdd => return self.integer_sum(value, a, b),
             Op::IMul => return self.product(value, a, b),
             Op::IMulHigh | Op::UMulHigh => return self.high_product(value, a, b, signed(op == Op::IMulHigh)),
+            Op::SDot4 | Op::UDot4 | Op::SUDot4 => return self.dot_product(value, op, operands),
             Op::And => return self.logic(value, Opcode::And, a, b),
             Op::Or => return self.logic(value, Opcode::Or, a, b),
             Op::Xor => return self.logic(value, Opcode::Xor, a, b),
@@ -92,6 +93,15 @@ impl Selector<'_, '_> {
             second = self.raw(b, Type::UD);
         }
         self.compute(value, opcode, Type::UD, &[first, second])
+    }
+
+    fn dot_product(&mut self, value: Value, op: Op, operands: &[Value]) -> Operand {
+        let [first, second] = [op != Op::UDot4, op == Op::SDot4].map(|signed| if signed { Type::D } else { Type::UD });
+        let sources = [(operands[2], first), (operands[0], first), (operands[1], second)].map(|(operand, ty)| {
+            let source = self.raw(operand, ty);
+            self.in_register(source)
+        });
+        self.compute(value, Opcode::Dp4a, first, &sources)
     }
 
     /// A value as a half-word, if it is known to fit in one.

@@ -261,6 +261,9 @@ rules! {
         ((INeg a) a) => {0};
         ((INeg a) (IAdd a b)) => b;
         (a (IAdd (INeg a) b)) => b;
+        ((SDot4 a b {0}) c) => (SDot4 a b c);
+        ((UDot4 a b {0}) c) => (UDot4 a b c);
+        ((SUDot4 a b {0}) c) => (SUDot4 a b c);
     }
     INeg {
         ((INeg a)) => a;
