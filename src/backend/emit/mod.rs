@@ -57,7 +57,10 @@ impl Slice {
     }
 
     fn instruction(self, opcode: Opcode, dst: isa::Operand, sources: &[isa::Operand]) -> Instruction {
-        self.apply(Instruction::new(opcode, self.count, dst, sources))
+        let instruction = Instruction::new(opcode, self.count, dst, sources);
+        // A half is the low end of a word, and only with a word's stride may a lone one start anywhere.
+        let dst = if dst.ty == Type::HF { dst.strided(2) } else { instruction.dst };
+        self.apply(Instruction { dst, ..instruction })
     }
 }
 
