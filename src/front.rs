@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bumpalo::Bump;
 
 use crate::artifact::Reflection;
-use crate::source::SourceMap;
+use crate::source::{SourceMap, Span};
 use crate::tree::Context;
 use crate::tree::discontinuity::Discontinuities;
 use crate::{Compilation, Options, TargetEnv, Unit, glsl, link, lower, ssa, tree};
@@ -51,10 +51,32 @@ impl Stopwatch {
 
 /// Takes `units` as far as `goal`. The trees live in `arena`, which is emptied first.
 pub fn run(arena: &mut Bump, units: &[Unit], options: &Options, goal: Goal) -> (Compilation, Option<Lowered>) {
+    let mut could_be_vulkan = false;
+    let first = attempt(arena, options, |context, compilation| {
+        phases(context, units, options, goal, compilation, &mut could_be_vulkan)
+    });
+    let Some(fault) = first.0.first_error().filter(|_| could_be_vulkan) else { return first };
+    let mut options = options.clone();
+    options.front.target_env = Some(TargetEnv::Vulkan);
+    let second = attempt(arena, &options, |context, compilation| {
+        let warning = context.diagnostics.warning(Span::NONE, "this program is taken to be for Vulkan");
+        warning.help(format!("in OpenGL, {}", fault.message));
+        phases(context, units, &options, goal, compilation, &mut false)
+    });
+    if second.0.first_error().is_none() { second } else { first }
+}
+
+type Output = Option<(ssa::Module, Reflection, TargetEnv)>;
+
+fn attempt(
+    arena: &mut Bump,
+    options: &Options,
+    phases: impl FnOnce(&mut Context<'_>, &mut Compilation) -> Output,
+) -> (Compilation, Option<Lowered>) {
     arena.reset();
     let mut context = Context::new(arena, &options.front);
     let mut compilation = Compilation::default();
-    let lowered = phases(&mut context, units, options, goal, &mut compilation);
+    let lowered = phases(&mut context, &mut compilation);
     let Context { sources, diagnostics, .. } = context;
     let lowered = lowered.filter(|_| !diagnostics.has_errors());
     compilation.diagnostics = diagnostics.finish(&sources);
@@ -63,13 +85,15 @@ pub fn run(arena: &mut Bump, units: &[Unit], options: &Options, goal: Goal) -> (
     (compilation, lowered.map(|(module, reflection, api)| Lowered { module, reflection, api, sources }))
 }
 
+/// Sets `could_be_vulkan` if linking fails by OpenGL's rules, and nothing said that those apply.
 fn phases(
     context: &mut Context<'_>,
     units: &[Unit],
     options: &Options,
     goal: Goal,
     compilation: &mut Compilation,
-) -> Option<(ssa::Module, Reflection, TargetEnv)> {
+    could_be_vulkan: &mut bool,
+) -> Output {
     if goal == Goal::Preprocess {
         let texts = units.iter().filter_map(|unit| glsl::preprocess_only(context, &unit.source, &*options.includer));
         compilation.preprocessed = texts.collect();
@@ -85,7 +109,9 @@ fn phases(
         warn_of_gradients(context, &trees);
         return None;
     }
+    *could_be_vulkan = options.front.target_env.is_none() && link::could_be_vulkan(&trees);
     let program = link::link(context, trees)?;
+    *could_be_vulkan = false;
     stopwatch.lap("link", &mut compilation.phases);
     if options.print_tree {
         compilation.tree = program.stages.iter().map(|unit| tree::print(context, unit)).collect::<Vec<_>>().join("\n");

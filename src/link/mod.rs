@@ -17,7 +17,7 @@ mod resources;
 mod stage;
 
 use crate::artifact::Reflection;
-use crate::tree::{Context, Unit};
+use crate::tree::{Context, Key, Storage, Unit, Variable};
 use crate::{Stage, TargetEnv};
 pub use interface::Interface;
 pub use layout::{Laid, Parts};
@@ -42,6 +42,20 @@ pub fn check<'a>(context: &mut Context<'a>, unit: &Unit<'a>, api: TargetEnv) {
     stage::check_outputs(context, unit);
 }
 
+/// Whether units that were taken for OpenGL's place all that they declare themselves, as Vulkan's must.
+pub fn could_be_vulkan(units: &[Unit<'_>]) -> bool {
+    let is_placed = |global: &Variable<'_>| match global.storage() {
+        _ if global.role.is_some() => true,
+        Storage::In | Storage::Out => locations::declared_location(global).is_some(),
+        Storage::Uniform | Storage::Buffer => global.layout().has(Key::Binding),
+        Storage::Local | Storage::Global | Storage::Shared => true,
+    };
+    let is_recent = |unit: &Unit<'_>| unit.version.number >= if unit.version.is_es() { 310 } else { 140 };
+    units.iter().all(|unit| {
+        unit.env == TargetEnv::OpenGl && is_recent(unit) && unit.globals.iter().all(|global| is_placed(global))
+    })
+}
+
 /// Links `units`. `None` means that errors were reported.
 pub fn link<'a>(context: &mut Context<'a>, mut units: Vec<Unit<'a>>) -> Option<Program<'a>> {
     if units.is_empty() {
@@ -52,7 +66,7 @@ pub fn link<'a>(context: &mut Context<'a>, mut units: Vec<Unit<'a>>) -> Option<P
         if units.iter().any(|unit| unit.env == TargetEnv::Vulkan) { TargetEnv::Vulkan } else { TargetEnv::OpenGl };
     let is_sound = |context: &Context<'_>| (!context.diagnostics.has_errors()).then_some(());
     units.sort_by_key(|unit| unit.stage);
-    stage::check_mix(context, &units);
+    stage::check_mix(context, &units, api);
     let stages = merge::stages(context, units, api);
     is_sound(context)?;
     for unit in &stages {

@@ -7,12 +7,12 @@ use crate::tree::{Context, Expr, ExprKind, Key, Node, Primitive, Storage, Type, 
 use crate::{Stage, TargetEnv};
 
 /// Checks that units, in pipeline order, may be in one program at all.
-pub(super) fn check_mix(context: &mut Context<'_>, units: &[Unit<'_>]) {
+pub(super) fn check_mix(context: &mut Context<'_>, units: &[Unit<'_>], api: TargetEnv) {
     if let [first, .., last] = units
         && first.stage != last.stage
         && first.stage != Stage::Vertex
         && last.stage != Stage::Compute
-        && first.env == TargetEnv::OpenGl
+        && api == TargetEnv::OpenGl
         && !context.options.separable
     {
         let error = context
@@ -24,7 +24,9 @@ pub(super) fn check_mix(context: &mut Context<'_>, units: &[Unit<'_>]) {
         let (a, b) = (first.version, second.version);
         let fault = if second.stage == Stage::Compute && first.stage != Stage::Compute {
             "a compute shader cannot be linked with other stages".into()
-        } else if a.is_es() != b.is_es() || (a.is_es() && (a.number == 100) != (b.number == 100)) {
+        } else if api == TargetEnv::OpenGl
+            && (a.is_es() != b.is_es() || (a.is_es() && (a.number == 100) != (b.number == 100)))
+        {
             format!("{b} cannot be linked with {a}")
         } else {
             continue;

@@ -98,7 +98,7 @@ impl Lowerer<'_, '_> {
         if let Some(innermost) = self.flow.loops.last_mut().filter(|open| open.exit >= target) {
             innermost.note_break(&self.cells, flag);
             self.builder.break_if(condition);
-            self.flow.is_deserted = condition == Value::TRUE;
+            self.flow.is_deserted |= condition == Value::TRUE;
         } else {
             self.cells.set(flag, Component::narrow(condition));
             self.set_waiting(condition);

@@ -5,14 +5,15 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashSet;
 
 use super::Lowerer;
+use crate::builtin::Intrinsic;
 use crate::source::Span;
 use crate::ssa::{Rank, Value};
 use crate::tree::discontinuity::Discontinuities;
-use crate::tree::{Effects, Expr, Stmt, StmtKind};
+use crate::tree::{Effects, Expr, ExprKind, Stmt, StmtKind};
 use crate::{Optimization, Stage};
 
-/// The most statements in the arms of a branch that is looked into.
-const MOST_STATEMENTS: usize = 12;
+/// The most statements and expressions in the arms of a branch that is looked into.
+const MOST_NODES: usize = 96;
 
 #[derive(Default)]
 pub(super) struct Gradients {
@@ -55,7 +56,8 @@ impl<'a> Lowerer<'a, '_> {
         if !(self.unit.stage == Stage::Fragment && self.options.enables(Optimization::GradientFlattening) && may_vary) {
             return false;
         }
-        arms.clone().try_fold(MOST_STATEMENTS, count_plain).is_some() && {
+        let mut survey = Survey { budget: MOST_NODES, may_take_gradient: false };
+        arms.clone().all(|arm| survey.statement(arm)) && survey.may_take_gradient && {
             let effects = Effects::of(self.context.arena, self.unit, arms, &[]);
             effects.is_worth_flattening() && self.has_only_cells(&effects) && self.discontinuities().varies(condition)
         }
@@ -75,10 +77,29 @@ impl<'a> Lowerer<'a, '_> {
     }
 }
 
-/// What is left of `budget` after a statement and those inside it, if it is enough and none jumps.
-fn count_plain(budget: usize, statement: &Stmt<'_>) -> Option<usize> {
-    match statement.kind {
-        StmtKind::Jump(_) | StmtKind::Return(_) | StmtKind::Loop(_) => None,
-        _ => statement.children().try_fold(budget.checked_sub(1)?, count_plain),
+/// A quick look at the arms of a branch. Each method says whether they are still small, and free of jumps.
+struct Survey {
+    budget: usize,
+    may_take_gradient: bool,
+}
+
+impl Survey {
+    fn statement(&mut self, statement: &Stmt<'_>) -> bool {
+        !matches!(statement.kind, StmtKind::Jump(_) | StmtKind::Return(_) | StmtKind::Loop(_))
+            && self.spend()
+            && statement.expr().is_none_or(|expr| self.expr(expr))
+            && statement.children().all(|child| self.statement(child))
+    }
+
+    fn expr(&mut self, expr: &Expr<'_>) -> bool {
+        if let ExprKind::Call(signature, _) = expr.kind {
+            self.may_take_gradient |= signature.intrinsic.is_none_or(Intrinsic::takes_gradient);
+        }
+        self.spend() && expr.operands().all(|operand| self.expr(operand))
+    }
+
+    fn spend(&mut self) -> bool {
+        self.budget = self.budget.saturating_sub(1);
+        self.budget > 0
     }
 }

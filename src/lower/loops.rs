@@ -6,9 +6,9 @@ use super::{Lowerer, combine_words};
 use crate::Optimization;
 use crate::builtin::{Bits, Component, Scalar};
 use crate::ssa::Value;
-use crate::tree::loops::LoopFacts;
+use crate::tree::loops::{LoopFacts, is_arithmetic};
 use crate::tree::unroll::{Site, Unrolling};
-use crate::tree::{Loop, Stmt, Variable};
+use crate::tree::{Expr, Loop, Stmt, Variable};
 
 /// A loop of the SSA that is being built.
 pub(super) struct OpenLoop {
@@ -80,6 +80,10 @@ impl<'a> Lowerer<'a, '_> {
 
     /// A loop of the SSA, with `copies` trips of the source in each of its own.
     fn repeat(&mut self, the_loop: &'a Loop<'a>, facts: &LoopFacts<'a>, copies: u32) {
+        // A `Break` that stands last is free, since it becomes the condition of the jump back.
+        let is_plain = |condition: &&Expr<'a>| self.options.front.optimize && is_arithmetic(condition, &|_| true);
+        let tests_last =
+            the_loop.condition().filter(is_plain).is_some_and(|condition| self.word(condition) == Value::TRUE);
         let (mut carried, mut scalars) = (Vec::new(), Vec::<Scalar>::new());
         for &variable in facts.effects.assigned {
             if let Some(cells) = self.cells_of(variable) {
@@ -101,11 +105,15 @@ impl<'a> Lowerer<'a, '_> {
         self.builder.begin_loop();
         let phis: Vec<_> = carried.iter().zip(scalars).map(|(&cell, scalar)| self.carry(cell, scalar)).collect();
         self.flow.loops.push(OpenLoop { exit, results, at_breaks: Vec::new() });
-        self.trip(the_loop.body, the_loop.continuing, exit);
+        let (test, rest) = the_loop.body.split_at(the_loop.condition().is_some().into());
+        self.trip(if tests_last { rest } else { the_loop.body }, the_loop.continuing, exit);
         for _ in 1..copies {
             // The test cannot end the loop here, but it may step a counter.
             self.value(facts.terminators[0].condition);
-            self.trip(&the_loop.body[1..], the_loop.continuing, exit);
+            self.trip(rest, the_loop.continuing, exit);
+        }
+        if tests_last {
+            self.trip(test, &[], exit);
         }
         if !std::mem::take(&mut self.flow.is_deserted) {
             for (&cell, phi) in carried.iter().zip(phis) {

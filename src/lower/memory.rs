@@ -11,6 +11,7 @@ use crate::builtin::{Atomic, Barrier, Bits, Component, Emitter, Op, Scalar};
 use crate::link::{Laid, Parts, Resources};
 use crate::ssa::{Address, AtomicOp, Builder, FenceScope, Kind, Memory, Resource, Size, Value, Words};
 use crate::tree::{Contents, Expr, Flags, Key, Length, Packing, Storage, Swizzle, Type, Usage, Variable};
+use crate::{Stage, TargetEnv};
 
 /// A value in memory.
 #[derive(Clone, Copy)]
@@ -155,12 +156,18 @@ impl<'a> Lowerer<'a, '_> {
         let all_are = |flag| block.flags().contains(flag) || members().all(|flags| flags.contains(flag));
         let is_watched =
             members().chain([block.flags()]).any(|flags| flags.intersects(Flags::COHERENT | Flags::VOLATILE));
-        let writes = |global: &&Variable<'a>| match global.storage() {
+        let binding =
+            |variable: &Variable<'a>| [Key::Set, Key::Binding].map(|key| variable.layout().get(key).unwrap_or(0));
+        let may_write_it = |global: &&Variable<'a>| match global.storage() {
+            // Vulkan lets a compiler take different descriptors to be different memory.
+            _ if self.api == TargetEnv::Vulkan => {
+                global.is(Usage::WRITTEN) && global.storage() == Storage::Buffer && binding(global) == binding(block)
+            }
             Storage::Buffer => global.is(Usage::WRITTEN),
             _ => global.ty.contains(Contents::IMAGE | Contents::COUNTER) && !global.flags().contains(Flags::READONLY),
         };
-        let may_alias = || self.lessons.writes_by_address || self.unit.globals.iter().any(writes);
-        if all_are(Flags::READONLY) && !is_watched && (all_are(Flags::RESTRICT) || !may_alias()) {
+        let may_alias = || self.lessons.writes_by_address || self.unit.globals.iter().any(may_write_it);
+        if !block.is(Usage::WRITTEN) && !is_watched && (all_are(Flags::RESTRICT) || !may_alias()) {
             Memory::ReadOnlyBlock(resource)
         } else {
             Memory::StorageBlock(resource)
@@ -187,7 +194,7 @@ impl<'a> Lowerer<'a, '_> {
             return (self.resources.layouts.of(Type::Void, Packing::Scalar), USUAL_ALIGNMENT);
         };
         let alignment = qualifiers.layout.get(Key::BufferReferenceAlign).unwrap_or(USUAL_ALIGNMENT);
-        (self.resources.layouts.of_block(block, qualifiers, crate::TargetEnv::Vulkan), alignment)
+        (self.resources.layouts.of_block(block, qualifiers, TargetEnv::Vulkan), alignment)
     }
 
     /// An element of the `count` that `whole` has.
@@ -369,7 +376,7 @@ impl<'a> Lowerer<'a, '_> {
             Barrier::ScopedControl => (fences(argument(2)), argument(0) <= SCOPE_WORKGROUP),
         };
         self.fence(fences);
-        if waits && matches!(self.unit.stage, crate::Stage::Compute | crate::Stage::TessControl) {
+        if waits && matches!(self.unit.stage, Stage::Compute | Stage::TessControl) {
             self.builder.emit(Kind::Barrier, &[]);
         }
     }

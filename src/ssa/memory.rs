@@ -26,7 +26,7 @@ pub enum Memory {
     Uniform(UniformId),
     /// A uniform block.
     UniformBlock(Resource),
-    /// A storage block that is `readonly`, and that nothing in this stage can write under another name.
+    /// A storage block that this stage does not write, under its own name or another.
     ReadOnlyBlock(Resource),
     /// Any other storage block.
     StorageBlock(Resource),

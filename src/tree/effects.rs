@@ -143,7 +143,9 @@ impl<'a> Collector<'a, '_> {
             expr.ty.components().min(16) as u32 * if is_double { DOUBLE_SIZE } else { 1 }
         };
         let (size, messages) = match expr.kind {
-            ExprKind::Variable(variable) => (0, u32::from(is_in_memory(variable))),
+            ExprKind::Variable(variable) => {
+                (u32::from(is_in_memory(variable)), u32::from(variable.storage() == Storage::Buffer))
+            }
             ExprKind::Binary(_, a, b) | ExprKind::Assign(Some(_), a, b) | ExprKind::Postfix(_, a, b) => {
                 (width(a).max(width(b)), 0)
             }

@@ -131,6 +131,14 @@ impl<'a> Loop<'a> {
     pub fn new(body: &'a [Stmt<'a>], continuing: &'a [Stmt<'a>], hint: LoopHint) -> Self {
         Self { body, continuing, hint, facts: OnceCell::new() }
     }
+
+    /// The condition of a `for` or a `while`, whose test is the first statement of the body.
+    pub fn condition(&self) -> Option<&'a Expr<'a>> {
+        match self.body.first()?.kind {
+            StmtKind::If(condition, [], [Stmt { kind: StmtKind::Jump(Jump::Break), .. }]) => Some(condition),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

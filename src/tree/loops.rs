@@ -7,9 +7,13 @@ use std::cell::RefCell;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as List;
+use rustc_hash::FxHashSet;
 
-use super::{Effects, Expr, ExprKind, Jump, Loop, Node, Stmt, StmtKind, Storage, Unit, Variable};
-use crate::builtin::{self, BinaryOp, Bits, Folder, Number, Operand};
+use super::{Effects, Expr, ExprKind, Jump, Loop, Stmt, StmtKind, Storage, Unit, Variable, VariableId};
+use crate::builtin::{self, BinaryOp, Bits, Folder, Number, Operand, Scalar};
+
+/// How many levels of inner loops are searched for what a counter indexes.
+const SEARCHED_NESTING: u32 = 6;
 
 #[derive(Debug)]
 pub struct LoopFacts<'a> {
@@ -19,10 +23,21 @@ pub struct LoopFacts<'a> {
     pub terminators: &'a [Terminator<'a>],
     /// How many `break`, `continue` and `return` statements act on the loop, those of terminators included.
     pub jumps: u32,
-    /// Whether one of them is a `return`.
-    pub returns: bool,
-    /// Whether an induction variable indexes something that is kept in registers.
-    pub indexes_registers: bool,
+    /// How many of them are `return`s.
+    pub returns: u32,
+    /// The dearest thing that an induction variable indexes.
+    pub indexing: Indexing,
+}
+
+/// What an index that is not constant applies to, by how much would be saved if it were.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Indexing {
+    /// Nothing, or memory, where any index is as good as another.
+    Free,
+    /// Uniforms, inputs or constants, which must then be loaded or selected.
+    ReadOnly,
+    /// A variable, which must then be selected from, or kept in memory.
+    Variable,
 }
 
 /// A scalar that one statement, which every whole trip runs, changes by a rule of its old value.
@@ -70,30 +85,40 @@ impl<'a> Loop<'a> {
     }
 }
 
-/// Counts the `break`s, `continue`s and `return`s in a statement that act on the loop around it.
-fn count_jumps(statement: &Stmt<'_>, [breaks, continues]: [bool; 2], counts: &mut [u32; 2]) {
-    let inner = match statement.kind {
-        StmtKind::Jump(Jump::Break) => return counts[0] += u32::from(breaks),
-        StmtKind::Jump(Jump::Continue) => return counts[1] += u32::from(continues),
-        StmtKind::Return(_) => return counts[0] += 1,
-        StmtKind::Loop(_) => [false, false],
-        StmtKind::Switch(..) => [false, continues],
-        _ => [breaks, continues],
-    };
-    statement.children().for_each(|child| count_jumps(child, inner, counts));
+/// The statements that act on a loop.
+#[derive(Clone, Copy, Default)]
+struct Jumps {
+    breaks: u32,
+    continues: u32,
+    returns: u32,
+}
+
+impl Jumps {
+    /// Adds those in a statement, whose inner loops have their facts already.
+    fn count(&mut self, statement: &Stmt<'_>, is_in_switch: bool) {
+        match statement.kind {
+            StmtKind::Jump(Jump::Break) => self.breaks += u32::from(!is_in_switch),
+            StmtKind::Jump(Jump::Continue) => self.continues += 1,
+            StmtKind::Return(_) => self.returns += 1,
+            StmtKind::Loop(inner) => self.returns += inner.facts.get().map_or(0, |facts| facts.returns),
+            kind => statement
+                .children()
+                .for_each(|child| self.count(child, is_in_switch || matches!(kind, StmtKind::Switch(..)))),
+        }
+    }
 }
 
 /// Lists the statements that no `continue` can skip, with blocks opened up.
-fn steady_statements<'a>(statements: &'a [Stmt<'a>], counts: &mut [u32; 2], steady: &mut List<'a, &'a Stmt<'a>>) {
+fn steady_statements<'a>(statements: &'a [Stmt<'a>], jumps: &mut Jumps, steady: &mut List<'a, &'a Stmt<'a>>) {
     for statement in statements {
         if let StmtKind::Block(inner) = statement.kind {
-            steady_statements(inner, counts, steady);
+            steady_statements(inner, jumps, steady);
             continue;
         }
-        if counts[1] == 0 {
+        if jumps.continues == 0 {
             steady.push(statement);
         }
-        count_jumps(statement, [true, true], counts);
+        jumps.count(statement, false);
     }
 }
 
@@ -114,7 +139,7 @@ fn unconditional_assignments<'a>(expr: &'a Expr<'a>, visit: &mut impl FnMut(&'a 
 fn analyze<'a>(the_loop: &Loop<'a>, arena: &'a Bump, unit: &Unit<'a>) -> LoopFacts<'a> {
     let statements = || the_loop.body.iter().chain(the_loop.continuing);
     let effects = Effects::of(arena, unit, statements(), &[]);
-    let (mut steady, mut in_body, mut in_continuing) = (List::new_in(arena), [0; 2], [0; 2]);
+    let (mut steady, mut in_body, mut in_continuing) = (List::new_in(arena), Jumps::default(), Jumps::default());
     steady_statements(the_loop.body, &mut in_body, &mut steady);
     steady_statements(the_loop.continuing, &mut in_continuing, &mut steady);
 
@@ -136,43 +161,91 @@ fn analyze<'a>(the_loop: &Loop<'a>, arena: &'a Bump, unit: &Unit<'a>) -> LoopFac
         }
     }
 
-    let (mut indexes_registers, mut returns) = (false, false);
-    let mut visit = |node: Node<'a>| {
-        returns |= matches!(node, Node::Stmt(Stmt { kind: StmtKind::Return(_), .. }));
-        let Node::Expr(expr) = node else { return };
+    statements().for_each(|statement| drop_disturbed(&mut inductions, statement, arena, unit));
+    let mut indices =
+        Indices { counters: inductions.iter().map(|induction| induction.variable.id).collect(), found: Indexing::Free };
+    if !inductions.is_empty() {
+        statements().for_each(|statement| indices.search(statement, SEARCHED_NESTING));
+    }
+    LoopFacts {
+        effects,
+        inductions: inductions.into_bump_slice(),
+        terminators: terminators.into_bump_slice(),
+        jumps: [in_body, in_continuing].iter().map(|jumps| jumps.breaks + jumps.continues + jumps.returns).sum(),
+        returns: in_body.returns,
+        indexing: indices.found,
+    }
+}
+
+/// Drops the candidates that a statement assigns other than by their steps.
+fn drop_disturbed<'a>(
+    inductions: &mut List<'a, Induction<'a>>,
+    statement: &'a Stmt<'a>,
+    arena: &'a Bump,
+    unit: &Unit<'a>,
+) {
+    if let StmtKind::Loop(inner) = statement.kind {
+        return inductions.retain(|induction| !inner.facts(arena, unit).effects.assigns(induction.variable));
+    }
+    let mut visit = |expr: &'a Expr<'a>| {
         for target in expr.targets().filter_map(Expr::root) {
             inductions.retain(|induction| induction.variable.id != target.id || std::ptr::eq(induction.step, expr));
         }
         for callee in unit.callees(expr) {
             inductions.retain(|induction| !callee.effects(arena, unit).assigns(induction.variable));
         }
-        if let ExprKind::Index(whole, index) = expr.kind {
-            let is_memory = |root: &Variable<'_>| matches!(root.storage(), Storage::Buffer | Storage::Shared);
-            let counts = |part: &Expr<'_>| matches!(part.kind, ExprKind::Variable(it) if inductions.iter().any(|known| known.variable.id == it.id));
-            indexes_registers |= !whole.root().is_some_and(is_memory) && index.any(&counts);
-        }
     };
-    statements().for_each(|statement| statement.walk(&mut visit));
-    let jumps = in_body.iter().chain(&in_continuing).sum();
-    LoopFacts {
-        effects,
-        inductions: inductions.into_bump_slice(),
-        terminators: terminators.into_bump_slice(),
-        jumps,
-        returns,
-        indexes_registers,
+    statement.expr().inspect(|expr| expr.walk(&mut visit));
+    statement.children().for_each(|child| drop_disturbed(inductions, child, arena, unit));
+}
+
+/// A search for what a loop's counters index.
+struct Indices {
+    /// The induction variables, and the locals that are made of them.
+    counters: FxHashSet<VariableId>,
+    found: Indexing,
+}
+
+impl Indices {
+    fn counts(&self, expr: &Expr<'_>) -> bool {
+        expr.any(&|part| matches!(part.kind, ExprKind::Variable(variable) if self.counters.contains(&variable.id)))
+    }
+
+    /// Searches a statement, and as many levels of loops inside it as `nesting` says.
+    fn search<'a>(&mut self, statement: &'a Stmt<'a>, nesting: u32) {
+        let mut visit = |expr: &'a Expr<'a>| {
+            let ExprKind::Index(whole, index) = expr.kind else { return };
+            let indexing = match whole.root().map(Variable::storage) {
+                Some(Storage::Buffer | Storage::Shared) => Indexing::Free,
+                Some(Storage::Uniform | Storage::In) | None => Indexing::ReadOnly,
+                Some(Storage::Local | Storage::Global | Storage::Out) => Indexing::Variable,
+            };
+            if indexing > self.found && self.counts(index) {
+                self.found = indexing;
+            }
+        };
+        statement.expr().inspect(|expr| expr.walk(&mut visit));
+        if let StmtKind::Declare(variable, Some(value)) = statement.kind
+            && variable.ty.as_scalar().is_some_and(Scalar::is_integer)
+            && self.counts(value)
+        {
+            self.counters.insert(variable.id);
+        }
+        if let Some(nesting) = nesting.checked_sub(matches!(statement.kind, StmtKind::Loop(_)).into()) {
+            statement.children().for_each(|child| self.search(child, nesting));
+        }
     }
 }
 
 /// Whether an arm ends in `break`, with no `continue` that could get round it.
 fn always_breaks(arm: &[Stmt<'_>]) -> bool {
-    let mut counts = [0; 2];
-    arm.iter().for_each(|statement| count_jumps(statement, [true, true], &mut counts));
-    counts[1] == 0 && matches!(arm.last(), Some(Stmt { kind: StmtKind::Jump(Jump::Break), .. }))
+    let mut jumps = Jumps::default();
+    arm.iter().for_each(|statement| jumps.count(statement, false));
+    jumps.continues == 0 && matches!(arm.last(), Some(Stmt { kind: StmtKind::Jump(Jump::Break), .. }))
 }
 
 /// Whether an expression has no effect, and reads only variables that `may_read` allows.
-fn is_arithmetic(expr: &Expr<'_>, may_read: &impl Fn(&Variable<'_>) -> bool) -> bool {
+pub fn is_arithmetic(expr: &Expr<'_>, may_read: &impl Fn(&Variable<'_>) -> bool) -> bool {
     !expr.any(&|part| match part.kind {
         ExprKind::Variable(variable) => !may_read(variable),
         ExprKind::Assign(..) | ExprKind::Postfix(..) | ExprKind::Dispatch(..) => true,

@@ -2,8 +2,8 @@
 //!
 //! It only decides. Lowering makes the copies, by walking a body again, when it knows the values on entry.
 
-use super::loops::{Entry, LoopFacts};
-use super::{Effects, Loop, LoopHint, Stmt, StmtKind};
+use super::loops::{Entry, Indexing, LoopFacts};
+use super::{Contents, Effects, Loop, LoopHint};
 use crate::source::FrontOptions;
 
 /// What all the copies of a loop's body may come to.
@@ -16,15 +16,17 @@ struct Budget {
 }
 
 const USUAL: Budget = Budget { trips: 32, size: 1024, messages: 64 };
+/// With constant indices, uniforms are pushed and constants fold.
+const INDEXING_READ_ONLY: Budget = Budget { trips: 64, size: 2048, messages: 128 };
 /// Constant indices save a select for each element, or an array in memory.
-const INDEXING: Budget = Budget { trips: 64, size: 2048, messages: 128 };
+const INDEXING_VARIABLE: Budget = Budget { trips: 64, size: 8192, messages: 512 };
 /// `[[unroll]]`.
 const ASKED: Budget = Budget { trips: 4096, size: 1 << 16, messages: 4096 };
 /// Every pixel pays for all trips of a flat loop.
 const FLAT_LOOP: Budget = Budget { trips: 16, size: 512, messages: 16 };
 const FLAT_BRANCH: Budget = Budget { trips: 1, size: 32, messages: 2 };
 /// A partial unrolling, whose purpose is to have several messages in flight.
-const PARTIAL: Budget = Budget { trips: 4, size: 64, messages: 4 };
+const PARTIAL: Budget = Budget { trips: 4, size: 48, messages: 4 };
 /// The longest loop that is counted for a partial unrolling.
 const MOST_COUNTED_TRIPS: u32 = 256;
 /// How much more a whole nest may come to than one loop.
@@ -69,7 +71,10 @@ impl<'a> Loop<'a> {
         }
         let in_nest = self.budget(facts).size * NEST_ALLOWANCE / effects.size.max(1).saturating_mul(site.copies);
         let affordable = self.affordable_trips(facts).min(in_nest).min(most);
-        let has_lone_test = facts.jumps == 1 && matches!(self.body, [Stmt { kind: StmtKind::If(_, [], [_]), .. }, ..]);
+        // A float counter might round otherwise at run time, and miss the trip on which it was counted to stop.
+        let has_lone_test = facts.jumps == 1
+            && self.condition().is_some()
+            && facts.inductions.iter().all(|induction| induction.variable.ty.contains(Contents::INTEGER));
         let may_be_partial = has_lone_test
             && site.copies == 1
             && effects.messages > 0
@@ -81,7 +86,8 @@ impl<'a> Loop<'a> {
             let divides = |copies: &u32| count.trips % copies == 0 && facts.terminators[count.limiter].is_first();
             return (2..=PARTIAL.copies(effects).min(most)).rfind(divides).map_or(Unrolling::None, Unrolling::Partial);
         }
-        let may_be_flat = effects.has_only_gradients() && !facts.returns && count.trips <= FLAT_LOOP.copies(effects);
+        let may_be_flat =
+            effects.has_only_gradients() && facts.returns == 0 && count.trips <= FLAT_LOOP.copies(effects);
         if may_be_flat && facts.jumps > 1 && (site.is_discontinuous)() {
             Unrolling::Flat(count.trips)
         } else {
@@ -95,10 +101,11 @@ impl<'a> Loop<'a> {
     }
 
     fn budget(&self, facts: &LoopFacts<'a>) -> Budget {
-        match self.hint {
-            LoopHint::Unroll => ASKED,
-            _ if facts.indexes_registers => INDEXING,
-            _ => USUAL,
+        match facts.indexing {
+            _ if self.hint == LoopHint::Unroll => ASKED,
+            Indexing::Free => USUAL,
+            Indexing::ReadOnly => INDEXING_READ_ONLY,
+            Indexing::Variable => INDEXING_VARIABLE,
         }
     }
 }

@@ -79,6 +79,33 @@ fn a_varying_return_spoils_a_gradient_in_a_callee() {
 }
 
 #[test]
+fn helpers_outlive_discard_only_for_a_gradient() {
+    let halts = ["texture(map, uv)", "textureLod(map, uv, 0)"].map(|sample| {
+        let text =
+            format!("{PRELUDE}void main() {{ if (uv.x > 0.5) discard; colour = textureLod(map, {sample}.xy, 0); }}");
+        let program = super::compile(Stage::Fragment, &text, &Options { simd: Some(16), ..Options::default() })
+            .into_program()
+            .unwrap();
+        let halt = program.to_string().lines().find_map(|line| Some(line.split_once("halt")?.0.trim().to_owned()));
+        format!("{sample}: {} halt", halt.unwrap())
+    });
+    insta::assert_snapshot!(halts.join("\n"));
+}
+
+#[test]
+fn matrices_multiply_from_the_vector_unless_exact_or_shared() {
+    let products = |body: &str| {
+        let text = format!("{PRELUDE}uniform mat4 a, b; void main() {{ {body} }}");
+        let compilation = super::compile(Stage::Fragment, &text, &Options { print_ssa: true, ..Options::default() });
+        compilation.ssa.matches("fmul").count()
+    };
+    assert!(products("colour = a * b * uv.xyxy;") <= 32);
+    assert!(products("mat4 m = a * b; colour = m * uv.xyxy;") <= 32);
+    assert_eq!(products("precise vec4 exact = a * b * uv.xyxy; colour = exact;"), 80);
+    assert!(products("mat4 m = a * b; colour = m * uv.xyxy + m[0];") > 64);
+}
+
+#[test]
 fn max_unroll_bounds_unrolling() {
     let mut options = Options::default();
     options.front.max_unroll = Some(2);

@@ -1,12 +1,16 @@
 //! What linking refuses, and the places that it gives.
 
 use glisa::Stage::{Fragment, Geometry, Vertex};
-use glisa::{Compilation, Options, Stage, Unit};
+use glisa::{Compilation, Options, Stage, TargetEnv, Unit};
 
 fn link(units: &[(Stage, &str)]) -> Compilation {
+    link_with(units, &Options::default())
+}
+
+fn link_with(units: &[(Stage, &str)], options: &Options) -> Compilation {
     let units: Vec<_> =
         units.iter().map(|&(stage, text)| Unit::new(stage, stage.suffix(), format!("#version 450\n{text}"))).collect();
-    glisa::compile(&units, &Options::default())
+    glisa::compile(&units, options)
 }
 
 #[test]
@@ -32,9 +36,22 @@ fn faults_name_their_cause() {
             "layout(points) in; layout(line_strip, max_vertices = 1) out; void main() { EmitStreamVertex(1); }",
         )],
     ];
-    let messages: Vec<_> =
-        faulty.iter().map(|units| link(units).first_error().expect("it is faulty").message.clone()).collect();
+    let mut opengl = Options::default();
+    opengl.front.target_env = Some(TargetEnv::OpenGl);
+    let messages: Vec<_> = faulty
+        .iter()
+        .map(|units| link_with(units, &opengl).first_error().expect("it is faulty").message.clone())
+        .collect();
     insta::assert_snapshot!(messages.join("\n"));
+}
+
+#[test]
+fn a_program_that_links_only_as_vulkans_is_taken_for_that() {
+    let block =
+        |binding, member| format!("layout(binding = {binding}) uniform Frame {{ {member}; }}; void main() {{}}");
+    let compilation = link(&[(Vertex, &block(0, "mat4 view")), (Fragment, &block(1, "vec4 light"))]);
+    assert!(compilation.diagnostics[0].message.contains("Vulkan"), "{:?}", compilation.diagnostics);
+    assert_eq!(compilation.program.unwrap().reflection.blocks.len(), 2);
 }
 
 #[test]

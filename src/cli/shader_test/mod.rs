@@ -18,7 +18,7 @@ pub use file::ShaderTest;
 pub use probe::{Area, DEFAULT_TOLERANCE, PixelProbe, Relation, WordProbe};
 pub use texture::{Texture, TextureSpec};
 
-use crate::{Compilation, Compiler, FrontOptions, Options, Program};
+use crate::{Compilation, Compiler, FrontOptions, Options, Program, TargetEnv};
 
 /// Why a test did not pass.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -82,6 +82,7 @@ pub fn run(
     let (mut options, commands) = (test.options(options), test.commands()?);
     adopt_draw_state(&mut options.front, commands.iter().map(|(_, command)| command));
     if commands.iter().any(|(_, command)| matches!(command, Command::ExpectLink(false))) {
+        options.front.target_env.get_or_insert(TargetEnv::OpenGl);
         first_error(&compiler.check(&test.units, &options))?;
         // Linking may be pedantic only if that cannot blame a fault of one shader on it.
         options.front.pedantic = true;
