@@ -327,6 +327,14 @@ impl Function {
         matches!(self.kind(value), Kind::Alu(found) if found == op).then(|| self.operands(value))
     }
 
+    /// An integer as a value plus a constant. Either may be zero.
+    pub fn split_constant(&self, sum: Value) -> (Value, u32) {
+        match self.result_of(Op::IAdd, sum) {
+            Some(&[base, added]) if let Some(constant) = self.constant(added) => (base, constant),
+            _ => self.constant(sum).map_or((sum, 0), |constant| (Value::ZERO, constant)),
+        }
+    }
+
     /// The phis that follow a marker.
     pub fn phis(&self, marker: Value) -> impl Iterator<Item = Value> + Clone {
         (marker.0 + 1..self.insts.len() as u32).map(Value).take_while(|&value| matches!(self.kind(value), Kind::Phi))

@@ -1,5 +1,7 @@
 //! Buffers and other memory, before they have slots.
 
+use smallvec::smallvec;
+
 use super::{Builder, Kind, Rank, Value, Words};
 use crate::builtin::{Emitter, Op};
 
@@ -158,9 +160,36 @@ impl Builder {
         if let Some(words) = self.load_fixed(address, size) {
             return words;
         }
+        if let Some((offset, byte)) = self.word_around(address.offset).filter(|_| !matches!(size, Size::Words(_))) {
+            let word = self.load(Address { offset, ..address }, Size::Words(1))[0];
+            return smallvec![self.part(word, byte, size)];
+        }
         self.access(address, size.values(), |builder, element| {
             builder.emit(Kind::Load(address.memory, size), &[element, address.offset])
         })
+    }
+
+    /// The offset of the word that holds a byte, and the byte's place in it, if that is known. Whole words can be
+    /// loaded together.
+    fn word_around(&mut self, offset: Value) -> Option<(Value, u32)> {
+        let (base, added) = self.function().split_constant(offset);
+        if self.range(base).low_zeros < 2 {
+            return None;
+        }
+        let words = self.word(added & !3);
+        Some((self.apply(Op::IAdd, &[base, words]), added % 4))
+    }
+
+    /// What starts at a byte of a word.
+    fn part(&mut self, word: Value, byte: u32, size: Size) -> Value {
+        let mask = match size {
+            Size::Byte => 0xff,
+            Size::Short => 0xffff,
+            Size::Words(_) => return word,
+        };
+        let (shift, mask) = (self.word(8 * byte), self.word(mask));
+        let shifted = self.apply(Op::UShr, &[word, shift]);
+        self.apply(Op::And, &[shifted, mask])
     }
 
     /// Writes memory.
@@ -210,14 +239,7 @@ impl Builder {
                 _ => self.emit(Kind::Fixed(FixedWord { memory, element, word }), &[]),
             })
             .collect();
-        let mask = match size {
-            Size::Byte => 0xff,
-            Size::Short => 0xffff,
-            Size::Words(_) => return Some(words),
-        };
-        let (shift, mask) = (self.word(offset % 4 * 8), self.word(mask));
-        let shifted = self.apply(Op::UShr, &[words[0], shift]);
-        words[0] = self.apply(Op::And, &[shifted, mask]);
+        words[0] = self.part(words[0], offset % 4, size);
         Some(words)
     }
 }

@@ -50,7 +50,8 @@ impl Merges {
             else {
                 continue;
             };
-            let (base, offset) = split_address(function, address);
+            let (base, offset) = function.split_constant(address);
+            let offset = i64::from(offset.cast_signed());
             let words = used.get(&value).copied().unwrap_or(1);
             let bytes = offset + 4 * i64::from(words.trailing_zeros())..offset + 4 * i64::from(words.ilog2() + 1);
             let key = (memory, element, base, layout.block[value].0, if memory.is_read_only() { 0 } else { epoch });
@@ -72,15 +73,6 @@ impl Merges {
         }
         this
     }
-}
-
-/// An address as a value plus a constant.
-fn split_address(function: &Function, address: Value) -> (Value, i64) {
-    let (base, constant) = match function.result_of(Op::IAdd, address) {
-        Some(&[base, constant]) if function.constant(constant).is_some() => (base, constant),
-        _ => (Value::ZERO, address),
-    };
-    function.constant(constant).map_or((address, 0), |bits| (base, bits.cast_signed().into()))
 }
 
 impl Sweep<'_> {
