@@ -112,13 +112,19 @@ pub struct Kernel {
     pub debug_info: Option<DebugInfo>,
 }
 
-/// Static figures for one kernel.
+impl Kernel {
+    /// Modelled cycles for one thread, with each loop taken ten times.
+    pub fn cycles(&self, target: Target) -> u32 {
+        let instructions = crate::isa::decode(target, &self.code).unwrap_or_default();
+        crate::isa::Statistics::of(target, &instructions).cycles.try_into().unwrap_or(u32::MAX)
+    }
+}
+
+/// Counts for one kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Statistics {
     /// Instructions, `sync` included.
     pub instructions: u32,
-    /// Modelled cycles for one thread.
-    pub cycles: u32,
     /// Messages to shared functions, less spills and fills.
     pub sends: u32,
     /// Messages that store spilled registers.

@@ -162,7 +162,7 @@ fn write_launch(f: &mut Formatter<'_>, shader: &Shader) -> fmt::Result {
 fn write_kernel(f: &mut Formatter<'_>, kernel: &Kernel, target: Target) -> fmt::Result {
     let figures = kernel.statistics;
     let rest = nonzero(&[("spills", figures.spills), ("fills", figures.fills)]);
-    write!(f, "instructions {}, cycles {}, sends {}, ", figures.instructions, figures.cycles, figures.sends)?;
+    write!(f, "instructions {}, cycles {}, sends {}, ", figures.instructions, kernel.cycles(target), figures.sends)?;
     writeln!(f, "registers {}{rest}, dispatch start r{}", figures.registers, kernel.dispatch_grf_start_register)?;
     match (isa::decode(target, &kernel.code), &kernel.debug_info) {
         (Err(why), _) => writeln!(f, "// {why}"),

@@ -3,6 +3,8 @@
 //! It works from the bottom of a block, taking whichever instruction adds the least to what is live. So a load
 //! sinks to its first use, and ties keep the order of the source. The new order is kept only if it is better.
 
+use std::cmp::Reverse;
+
 use super::dependences::Graph;
 use super::intervals::{self, Interval};
 use super::mir::{Class, Code, Inst, Reg, RegTable, Simd};
@@ -36,6 +38,14 @@ pub fn reorder(code: &mut Code, simd: Simd, timing: &Timing, budget: i32) -> boo
     changed
 }
 
+/// An instruction that could go next.
+struct Choice {
+    /// Its growth and its index. The least goes first.
+    key: (i32, Reverse<usize>),
+    /// A hash of the sources that it would make live, to tell when it must be weighed again.
+    sources: u128,
+}
+
 struct Sweep<'a> {
     code: &'a Code,
     simd: Simd,
@@ -51,21 +61,28 @@ impl Sweep<'_> {
     fn order(&mut self, body: &[Inst], graph: &Graph) -> Vec<Inst> {
         let predecessors = graph.reversed();
         let mut waiting: Vec<usize> = (0..body.len()).map(|index| graph.successors(index).count()).collect();
-        let mut ready: Vec<usize> = (0..body.len()).filter(|&index| waiting[index] == 0).collect();
         let mut order = Vec::with_capacity(body.len());
         self.mark += 2;
-        while let Some(place) =
-            (0..ready.len()).rev().take(CHOICES).min_by_key(|&place| (self.growth(&body[ready[place]]), !ready[place]))
-        {
-            let index = ready.remove(place);
+        let mut ready: Vec<Choice> = (0..body.len()).filter(|&index| waiting[index] == 0).map(|index| self.weigh(body, index)).collect();
+        while let Some(place) = (0..ready.len()).rev().take(CHOICES).min_by_key(|&place| ready[place].key) {
+            let Choice { key: (_, Reverse(index)), sources: now_live } = ready.remove(place);
             self.pass(order.push_mut(body[index]));
+            for choice in ready.iter_mut().rev().take(CHOICES).filter(|choice| choice.sources & now_live != 0) {
+                *choice = self.weigh(body, choice.key.1.0);
+            }
             for predecessor in predecessors.successors(index) {
                 waiting[predecessor] -= 1;
-                ready.extend((waiting[predecessor] == 0).then_some(predecessor));
+                ready.extend((waiting[predecessor] == 0).then(|| self.weigh(body, predecessor)));
             }
         }
         order.reverse();
         order
+    }
+
+    fn weigh(&self, body: &[Inst], index: usize) -> Choice {
+        let dead = self.code.uses(&body[index]).iter().filter(|source| !self.is_live(source.reg));
+        let sources = dead.fold(0, |sources, source| sources | 1 << (source.reg.index() % 128));
+        Choice { key: (self.growth(&body[index]), Reverse(index)), sources }
     }
 
     /// The most that an order holds, beyond what is held at its end.

@@ -67,7 +67,7 @@ impl KernelRecord {
             stage,
             simd: kernel.simd,
             instructions: figures.instructions,
-            cycles: figures.cycles,
+            cycles: kernel.cycles(target),
             sends: figures.sends,
             spills: figures.spills,
             fills: figures.fills,
