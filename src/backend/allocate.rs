@@ -4,7 +4,6 @@
 //! union over its life and a search for a gap, so a group costs no more than its members would alone, and there is
 //! no interference graph. The lives add up to at most the file's size times the code's length.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::groups::Groups;
@@ -66,6 +65,20 @@ struct Item {
     is_final: bool,
 }
 
+impl Item {
+    /// The least is placed first.
+    fn rank(&self, strategy: Strategy) -> u32 {
+        match strategy {
+            _ if self.is_final => 0,
+            Strategy::Rotating => {
+                u32::from(!self.is_long) << 31 | u32::from(self.parts.len() == 1) << 30 | (self.start + 1)
+            }
+            Strategy::Spaced | Strategy::LargestFirst => !self.area,
+            Strategy::InOrder => self.start + 1,
+        }
+    }
+}
+
 /// A register or a bundle of scalars, within an item.
 struct Part {
     owner: Owner,
@@ -89,13 +102,13 @@ pub fn allocate(
     simd: Simd,
     payload: &Payload,
     hardware: &Hardware,
-    is_roomy: bool,
 ) -> Option<Allocation> {
-    let intervals = if is_roomy { intervals::until_answered(code) } else { intervals::intervals(code) };
-    let whole = intervals::peak(&intervals::pressure(code, &intervals, simd)).registers();
-    let bundles = scalars::pack(code, &intervals, hardware.grf_count.saturating_sub(whole + SLACK) as usize);
-    let mut allocator = Allocator { code, simd, hardware, bundles, parts: Vec::new(), items: Vec::new() };
-    let pinned = allocator.collect(groups, &intervals, payload);
+    let intervals = &groups.intervals;
+    let held = || intervals::peak(&intervals::pressure(code, intervals, simd)).registers();
+    let bundles = scalars::pack(code, intervals, || hardware.grf_count.saturating_sub(held() + SLACK) as usize);
+    let (parts, items) = (Vec::with_capacity(code.insts.len() + 16), Vec::with_capacity(code.insts.len()));
+    let mut allocator = Allocator { code, simd, hardware, bundles, parts, items };
+    let pinned = allocator.collect(groups, intervals, payload);
     [Strategy::Rotating, Strategy::Spaced, Strategy::LargestFirst, Strategy::InOrder]
         .into_iter()
         .find_map(|strategy| allocator.attempt(strategy, &pinned))
@@ -169,7 +182,7 @@ impl Allocator<'_> {
         self.items.push(item);
     }
 
-    fn attempt(&mut self, strategy: Strategy, pinned: &[(Part, [u32; 2])]) -> Option<Allocation> {
+    fn attempt(&self, strategy: Strategy, pinned: &[(Part, [u32; 2])]) -> Option<Allocation> {
         let pieces = usize::from(self.simd.pieces());
         let timeline = vec![0; self.code.insts.len() * pieces];
         let mut allocation = Allocation { addresses: self.code.table([0; 2]), timeline, pieces };
@@ -179,17 +192,11 @@ impl Allocator<'_> {
                 self.claim(&mut allocation, part, piece, registers[piece]);
             }
         }
-        match strategy {
-            Strategy::Rotating => self.items.sort_unstable_by_key(|item| {
-                (!item.is_final, !item.is_long, item.parts.len() == 1, item.start, item.parts.start)
-            }),
-            Strategy::Spaced | Strategy::LargestFirst => {
-                self.items.sort_by_key(|item| (!item.is_final, Reverse(item.area)))
-            }
-            Strategy::InOrder => self.items.sort_by_key(|item| (!item.is_final, item.start)),
-        }
+        let mut order: Vec<u64> =
+            (0..).zip(&self.items).map(|(index, item)| u64::from(item.rank(strategy)) << 32 | index).collect();
+        order.sort_unstable();
         let mut cursor = 0;
-        for item in &self.items {
+        for item in order.into_iter().map(|key| &self.items[key as u32 as usize]) {
             let parts = &self.parts[item.parts.clone()];
             for piece in (0..self.copies(&parts[0])).rev() {
                 let is_final = item.is_final && piece + 1 == self.copies(&parts[0]);

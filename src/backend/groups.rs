@@ -36,16 +36,19 @@ pub struct Groups {
     pub members: Vec<SmallVec<[Member; 4]>>,
     /// The group and offset of each register that has one.
     pub homes: RegTable<Option<(u32, i32)>>,
+    /// When each register is in use.
+    pub intervals: RegTable<Interval>,
 }
 
 /// Forms the groups, adding the copies that cannot be avoided. Without `sharing`, each group serves one run.
 pub fn form(code: &mut Code, simd: Simd, payload: &Payload, sharing: bool) -> Groups {
-    let groups = Groups { members: vec![SmallVec::new()], homes: code.table(None) };
-    let intervals = if sharing { intervals::until_answered(code) } else { intervals::intervals(code) };
-    let mut former = Former { intervals, groups, simd, sharing, copies: Vec::new(), code };
+    let measure = if sharing { intervals::until_answered } else { intervals::intervals };
+    let groups = Groups { members: vec![SmallVec::new()], homes: code.table(None), intervals: measure(code) };
+    let mut former = Former { groups, simd, sharing, copies: Vec::new(), code };
     if simd.is_narrowest() {
         for reg in former.code.regs() {
-            if let (Origin::Input(input), true) = (former.code.info(reg).origin, former.intervals[reg].is_used()) {
+            if let (Origin::Input(input), true) = (former.code.info(reg).origin, former.groups.intervals[reg].is_used())
+            {
                 former.enrol(reg, 0, payload.register(input, simd, 0) as i32, former.life(reg));
             }
         }
@@ -53,12 +56,13 @@ pub fn form(code: &mut Code, simd: Simd, payload: &Payload, sharing: bool) -> Gr
     for position in 0..former.code.insts.len() {
         former.message(position);
     }
-    let Former { groups, copies, .. } = former;
+    let Former { mut groups, copies, .. } = former;
     if !copies.is_empty() {
         let mut merged: Vec<(u32, Inst)> =
             (0..).step_by(2).zip(std::mem::take(&mut code.insts)).chain(copies).collect();
         merged.sort_by_key(|&(moment, _)| moment);
         code.insts = merged.into_iter().map(|(_, inst)| inst).collect();
+        groups.intervals = measure(code);
     }
     groups
 }
@@ -87,7 +91,6 @@ struct Former<'a> {
     code: &'a mut Code,
     simd: Simd,
     sharing: bool,
-    intervals: RegTable<Interval>,
     groups: Groups,
     /// The copies to add, each with its half position.
     copies: Vec<(u32, Inst)>,
@@ -125,7 +128,7 @@ impl Former<'_> {
 
     /// Counts copies, and less heavily, the values that later messages might want elsewhere.
     fn cost(&self, run: &Run, position: usize) -> u32 {
-        let outlives = |operand: &&Operand| self.intervals[operand.reg].end as usize > position;
+        let outlives = |operand: &&Operand| self.groups.intervals[operand.reg].end as usize > position;
         let tied = if run.places.len() > 1 {
             self.code.operands[run.places.clone()].iter().filter(outlives).count()
         } else {
@@ -217,7 +220,7 @@ impl Former<'_> {
     }
 
     fn life(&self, reg: Reg) -> Life {
-        let interval = self.intervals[reg];
+        let interval = self.groups.intervals[reg];
         // The allocator keeps anything but a vector apart from the other operands of its first and last instruction.
         let margin = u32::from(self.code.class(reg) != Class::Vector);
         Life((2 * interval.start).saturating_sub(margin), 2 * interval.end + margin.max(interval.ends_written.into()))

@@ -90,18 +90,41 @@ pub fn intervals(code: &Code) -> RegTable<Interval> {
     }
     intervals[Reg::NONE] = Interval::UNUSED;
     if has_loops {
-        let loops = Loops::of(code);
-        for reg in code.regs() {
-            let Interval { start, end, .. } = intervals[reg];
-            if let Some(entered) = loops.around(end).take_while(|body| start < body.start).last() {
-                (intervals[reg].end, intervals[reg].ends_written) = (entered.end, false);
+        extend_over_loops(code, &mut intervals);
+    }
+    intervals
+}
+
+fn extend_over_loops(code: &Code, intervals: &mut RegTable<Interval>) {
+    let (mut unopened, mut open, mut closed) = (Loops::of(code).0.into_iter(), Vec::<Loop>::new(), Vec::new());
+    for (position, inst) in (0..).zip(&code.insts) {
+        for operand in code.operands[inst.operands()].iter().filter(|_| !open.is_empty()) {
+            let interval = &mut intervals[operand.reg];
+            let entered = open.get(open.partition_point(|body| body.start <= interval.start));
+            if let Some(body) = entered.filter(|_| interval.end == position) {
+                (interval.end, interval.ends_written) = (body.end, false);
             }
-            if let Some(left) = loops.around(start).take_while(|body| body.end < end).last() {
-                intervals[reg].start = left.start;
+        }
+        match inst.op {
+            Op::Loop => open.extend(unopened.next()),
+            Op::EndLoop => closed.extend(open.pop()),
+            _ => {}
+        }
+    }
+    for (position, inst) in code.insts.iter().enumerate().rev() {
+        match inst.op {
+            Op::EndLoop => open.extend(closed.pop()),
+            Op::Loop => _ = open.pop(),
+            _ => {}
+        }
+        for result in code.defs(inst).iter().filter(|_| !open.is_empty()) {
+            let interval = &mut intervals[result.reg];
+            let left = open.get(open.partition_point(|body| interval.end <= body.end));
+            if let Some(body) = left.filter(|_| interval.start as usize == position) {
+                interval.start = body.start;
             }
         }
     }
-    intervals
 }
 
 /// Like [`intervals`], but the results of a message that nothing reads are held until one of the others is read.
@@ -179,6 +202,32 @@ impl AddAssign for Load {
 impl SubAssign for Load {
     fn sub_assign(&mut self, other: Self) {
         *self = *self - other;
+    }
+}
+
+/// When each register is in use, and what that adds up to.
+#[derive(Clone)]
+pub struct Occupancy {
+    pub intervals: RegTable<Interval>,
+    /// What is held just after each instruction.
+    pub profile: Vec<Load>,
+    pub peak: Load,
+}
+
+impl Occupancy {
+    /// By [`intervals`].
+    pub fn least(code: &Code, simd: Simd) -> Self {
+        Self::new(code, intervals(code), simd)
+    }
+
+    /// By [`until_answered`].
+    pub fn roomy(code: &Code, simd: Simd) -> Self {
+        Self::new(code, until_answered(code), simd)
+    }
+
+    fn new(code: &Code, intervals: RegTable<Interval>, simd: Simd) -> Self {
+        let profile = pressure(code, &intervals, simd);
+        Self { intervals, peak: peak(&profile), profile }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::allocate::{Allocation, allocate};
-use super::intervals::{Load, intervals, peak, pressure};
+use super::intervals::{Load, Occupancy};
 use super::mir::{Code, Op, Simd};
 use super::payload::Payload;
 use super::select::Selection;
@@ -43,48 +43,42 @@ impl Builder<'_> {
         self.stopwatch.lap(phase, self.phases);
     }
 
-    /// Reorders the code where it holds too much at this width.
-    pub fn relieve(&mut self, selection: &mut Selection, simd: Simd) {
-        let measure = |code: &Code| peak(&pressure(code, &intervals(code), simd));
-        let (timing, roomy) = (&self.options.target.hardware().timing, 8 * ROOMY);
-        selection.peak = measure(&selection.code);
-        if selection.peak.dwords > roomy
-            && self.options.enables(Optimization::Scheduling)
-            && reorder::reorder(&mut selection.code, simd, timing, roomy)
-        {
-            selection.peak = measure(&selection.code);
-        }
-        self.lap("reorder");
-    }
-
     /// Why a kernel does not fit.
     pub fn pressure_peak(&mut self, selection: &Selection, simd: Simd) -> PressurePeak {
-        report::pressure_peak(&self.prepare(selection, simd, 0), simd, self.sources)
+        report::pressure_peak(&self.leave_ssa(selection.code.clone(), simd), simd, self.sources)
     }
 
     /// The kernel, if it fits in the registers.
-    pub fn without_spills(&mut self, selection: &Selection, payload: &Payload, simd: Simd) -> Option<Built> {
-        let registers = self.options.target.hardware().grf_count;
-        let is_tight = selection.peak.registers() > registers;
-        // Only coalescing could still make it fit.
-        if is_tight && !selection.code.insts.iter().any(|inst| inst.op.is_marker() && !inst.defs().is_empty()) {
+    pub fn without_spills(&mut self, selection: &mut Selection, payload: &Payload, simd: Simd) -> Option<Built> {
+        let scratch_bytes = selection.private_bytes;
+        if let Some(code) = selection.scheduled.take().map(|insts| selection.code.with_order(insts)) {
+            let (held, room) = (Occupancy::roomy(&code, simd).peak, room(&code, simd, SCHEDULING_BUDGETS[0]));
+            if held.max(room) == room
+                && let code = self.leave_ssa(code, simd)
+                && let Some(kernel) = self.finish(code, payload, simd, true)
+            {
+                return Some(Built { kernel, scratch_bytes });
+            }
+        }
+        let occupancy = self.relieve(&mut selection.code, simd);
+        if occupancy.peak.dwords > 8 * ROOMY && !self.may_fit(&selection.code, simd) {
             return None;
         }
-        for budget in SCHEDULING_BUDGETS {
-            let code = self.prepare(selection, simd, budget);
-            if is_tight && peak(&pressure(&code, &intervals(&code), simd)).registers() > registers {
-                return None;
-            }
-            if let Some(kernel) = self.finish(code, payload, simd, budget > 0) {
-                return Some(Built { kernel, scratch_bytes: selection.private_bytes });
-            }
-        }
-        None
+        let mut occupancy = Some(occupancy);
+        SCHEDULING_BUDGETS.into_iter().find_map(|budget| {
+            let occupancy = occupancy.take().unwrap_or_else(|| Occupancy::least(&selection.code, simd));
+            let code = self.schedule(&selection.code, simd, occupancy, budget);
+            selection.scheduled = payload.fragment().map(|_| code.insts.clone());
+            let code = self.leave_ssa(code, simd);
+            Some(Built { kernel: self.finish(code, payload, simd, budget > 0)?, scratch_bytes })
+        })
     }
 
     /// The kernel, unless what cannot be spilled is too much.
-    pub fn with_spills(&mut self, selection: &Selection, payload: &Payload, simd: Simd) -> Option<Built> {
-        let prepared = self.prepare(selection, simd, SCHEDULING_BUDGETS[0]);
+    pub fn with_spills(&mut self, selection: &mut Selection, payload: &Payload, simd: Simd) -> Option<Built> {
+        let occupancy = self.relieve(&mut selection.code, simd);
+        let scheduled = self.schedule(&selection.code, simd, occupancy, SCHEDULING_BUDGETS[0]);
+        let prepared = self.leave_ssa(scheduled, simd);
         let most = if self.options.force_spilling {
             FORCED_BUDGET * i32::from(simd.piece_registers() * simd.pieces()) + 4
         } else {
@@ -102,15 +96,39 @@ impl Builder<'_> {
         None
     }
 
-    /// The code in its final order, and out of SSA form.
-    fn prepare(&mut self, selection: &Selection, simd: Simd, budget: i32) -> Code {
-        let mut code = selection.code.clone();
-        let flags = flags::available(&code, simd);
+    /// Reorders the code where it holds too much at this width, and gives what it then holds.
+    fn relieve(&mut self, code: &mut Code, simd: Simd) -> Occupancy {
+        let (mut occupancy, timing) = (Occupancy::roomy(code, simd), &self.options.target.hardware().timing);
+        if occupancy.peak.dwords > 8 * ROOMY
+            && self.options.enables(Optimization::Scheduling)
+            && reorder::reorder(code, simd, timing, Occupancy::least(code, simd), 8 * ROOMY)
+        {
+            occupancy = Occupancy::roomy(code, simd);
+        }
+        self.lap("reorder");
+        occupancy
+    }
+
+    /// Whether the code as it stands holds no more than the registers do, once its phis are coalesced.
+    fn may_fit(&mut self, code: &Code, simd: Simd) -> bool {
+        let registers = self.options.target.hardware().grf_count;
+        let fits = |code: &Code| Occupancy::least(code, simd).peak.registers() <= registers;
+        let has_phis = || code.insts.iter().any(|inst| inst.op.is_marker() && !inst.defs().is_empty());
+        fits(code) || (has_phis() && fits(&self.leave_ssa(code.clone(), simd)))
+    }
+
+    fn schedule(&mut self, code: &Code, simd: Simd, occupancy: Occupancy, budget: i32) -> Code {
+        let mut code = code.clone();
         if self.options.enables(Optimization::Scheduling) {
-            let budget = Load { dwords: 8 * budget, flags: flags.len() as i32 };
-            schedule::schedule(&mut code, simd, &self.options.target.hardware().timing, budget);
+            let room = room(&code, simd, budget);
+            schedule::schedule(&mut code, simd, &self.options.target.hardware().timing, occupancy, room);
             self.lap("schedule");
         }
+        code
+    }
+
+    fn leave_ssa(&mut self, mut code: Code, simd: Simd) -> Code {
+        let flags = flags::available(&code, simd);
         flags::allocate(&mut code, &flags);
         coalesce::coalesce(&mut code);
         self.lap("coalesce");
@@ -120,7 +138,7 @@ impl Builder<'_> {
     fn finish(&mut self, mut code: Code, payload: &Payload, simd: Simd, is_roomy: bool) -> Option<Kernel> {
         let target = self.options.target;
         let groups = groups::form(&mut code, simd, payload, is_roomy);
-        let allocation = allocate(&code, &groups, simd, payload, target.hardware(), is_roomy);
+        let allocation = allocate(&code, &groups, simd, payload, target.hardware());
         self.lap("allocate");
         let allocation = allocation?;
         if cfg!(debug_assertions) {
@@ -136,7 +154,7 @@ impl Builder<'_> {
             simd: simd.lanes(),
             dispatch_grf_start_register: payload.dispatch_start(simd) as u8,
             code: assembled.bytes,
-            statistics: statistics(&code, &allocation, simd, isa::Statistics::of(target, &emitted.instructions)),
+            statistics: statistics(&code, &allocation, simd, &emitted.instructions),
             debug_info: self.options.debug_info.then(|| report::debug_info(&code, &allocation, &emitted, self.sources)),
         };
         self.lap("encode");
@@ -144,16 +162,25 @@ impl Builder<'_> {
     }
 }
 
-fn statistics(code: &Code, allocation: &Allocation, simd: Simd, measured: isa::Statistics) -> artifact::Statistics {
+/// So many registers, and all the flags.
+fn room(code: &Code, simd: Simd, registers: i32) -> Load {
+    Load { dwords: 8 * registers, flags: flags::available(code, simd).len() as i32 }
+}
+
+fn statistics(
+    code: &Code,
+    allocation: &Allocation,
+    simd: Simd,
+    instructions: &[isa::Instruction],
+) -> artifact::Statistics {
     let [spills, fills] = [Direction::Write, Direction::Read].map(|wanted| {
         let transfers =
             code.insts.iter().filter(|inst| matches!(inst.op, Op::Scratch(direction, _) if direction == wanted));
         transfers.count() as u32 * u32::from(simd.pieces())
     });
     artifact::Statistics {
-        instructions: measured.instructions,
-        cycles: measured.cycles.try_into().unwrap_or(u32::MAX),
-        sends: measured.sends - spills - fills,
+        instructions: instructions.len() as u32,
+        sends: instructions.iter().filter(|instruction| instruction.opcode.is_send()).count() as u32 - spills - fills,
         spills,
         fills,
         registers: allocation.peak(),

@@ -408,6 +408,11 @@ impl Code {
         code
     }
 
+    /// A copy with the instructions in another order.
+    pub fn with_order(&self, insts: Vec<Inst>) -> Self {
+        Self { insts, operands: self.operands.clone(), regs: self.regs.clone(), ..*self }
+    }
+
     /// A new register for instructions to fill.
     pub fn new_reg(&mut self, class: Class) -> Reg {
         self.add_reg(class, Origin::Computed)

@@ -30,7 +30,7 @@ use self::mir::Simd;
 use self::payload::Payload;
 use self::select::{Context, Selection};
 use self::widths::Widths;
-use crate::artifact::{PressurePeak, Reflection, Resources, Shader};
+use crate::artifact::{Kernel, PressurePeak, Reflection, Resources, Shader};
 use crate::interface::{Placed, Pushed, Refusal, Slots, Tables};
 use crate::ssa::{Kind, Output};
 use crate::{Optimization, Stage};
@@ -121,6 +121,11 @@ fn attempt(
     }))
 }
 
+/// A wider thread hides latency. One that has little, and little work, is bound by the writing of pixels instead.
+fn may_gain_by_widening(kernel: &Kernel) -> bool {
+    kernel.statistics.instructions >= if kernel.statistics.sends > 1 { 16 } else { 48 }
+}
+
 /// The entries that a stage's binding table starts with. A fragment shader writes to one at least.
 fn render_targets(stage: &Placed) -> u32 {
     let targets = stage.kinds().filter_map(|(_, kind)| match kind {
@@ -149,7 +154,9 @@ impl StageCompiler<'_, '_, '_> {
                 None => return Ok(None),
                 second => second,
             },
-            Some(Spills::Forbidden) if first.0.lanes() == 16 => self.build(x32, Spills::Forbidden)?,
+            Some(Spills::Forbidden) if first.0.lanes() == 16 && may_gain_by_widening(&first.1.kernel) => {
+                self.build(x32, Spills::Forbidden)?
+            }
             _ => None,
         };
         Ok(Some([first].into_iter().chain(second).collect()))
@@ -175,10 +182,9 @@ impl StageCompiler<'_, '_, '_> {
         self.context.pushed.freeze();
         self.context.payload.push_units = self.context.pushed.units();
         self.builder.lap("select");
-        self.builder.relieve(&mut selection, simd);
         let built = match spills {
-            Spills::Forbidden => self.builder.without_spills(&selection, &self.context.payload, simd),
-            Spills::Allowed => self.builder.with_spills(&selection, &self.context.payload, simd),
+            Spills::Forbidden => self.builder.without_spills(&mut selection, &self.context.payload, simd),
+            Spills::Allowed => self.builder.with_spills(&mut selection, &self.context.payload, simd),
         };
         if built.is_none() && self.builder.options.debug_info {
             self.too_wide = Some(self.builder.pressure_peak(&selection, simd));

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use super::dependences::Graph;
-use super::intervals::{self, Interval};
+use super::intervals::{self, Interval, Occupancy};
 use super::mir::{Class, Code, Inst, Reg, RegTable, Simd};
 use crate::isa::timing::Timing;
 
@@ -16,9 +16,8 @@ const CHOICES: usize = 48;
 const FLAG_WEIGHT: i32 = 3;
 
 /// Reorders each block in which more than `budget` dwords are held. Says whether any has changed.
-pub fn reorder(code: &mut Code, simd: Simd, timing: &Timing, budget: i32) -> bool {
-    let intervals = intervals::intervals(code);
-    let profile = intervals::pressure(code, &intervals, simd);
+pub fn reorder(code: &mut Code, simd: Simd, timing: &Timing, occupancy: Occupancy, budget: i32) -> bool {
+    let Occupancy { intervals, profile, .. } = occupancy;
     let (mut graph, mut order, mut start, mut changed) = (Graph::new(code), code.insts.clone(), 0, false);
     let mut sweep = Sweep { code, simd, intervals, marks: code.table(0), mark: 0, end: 0 };
     for block in code.insts.split_inclusive(|inst| inst.op.is_marker()) {
@@ -63,7 +62,8 @@ impl Sweep<'_> {
         let mut waiting: Vec<usize> = (0..body.len()).map(|index| graph.successors(index).count()).collect();
         let mut order = Vec::with_capacity(body.len());
         self.mark += 2;
-        let mut ready: Vec<Choice> = (0..body.len()).filter(|&index| waiting[index] == 0).map(|index| self.weigh(body, index)).collect();
+        let mut ready: Vec<Choice> =
+            (0..body.len()).filter(|&index| waiting[index] == 0).map(|index| self.weigh(body, index)).collect();
         while let Some(place) = (0..ready.len()).rev().take(CHOICES).min_by_key(|&place| ready[place].key) {
             let Choice { key: (_, Reverse(index)), sources: now_live } = ready.remove(place);
             self.pass(order.push_mut(body[index]));

@@ -3,7 +3,7 @@
 use super::allocate::Allocation;
 use super::check::{StaleRead, check};
 use super::emit::Emitted;
-use super::intervals::{intervals, pressure};
+use super::intervals::Occupancy;
 use super::mir::{Class, Code, Operand, Origin, Reg, Simd};
 use crate::artifact::{DebugInfo, LiveValue, PressurePeak, SourceLine};
 use crate::isa::{self, Instruction, Target};
@@ -21,8 +21,7 @@ pub fn debug_info(code: &Code, allocation: &Allocation, emitted: &Emitted, sourc
 /// What is live where the code needs the most registers at this width.
 pub fn pressure_peak(code: &Code, simd: Simd, sources: &SourceMap) -> PressurePeak {
     let line = |span: Span| sources.location(sources.call_site(span)).map(SourceLine::from);
-    let intervals = intervals(code);
-    let profile = pressure(code, &intervals, simd);
+    let Occupancy { intervals, profile, .. } = Occupancy::least(code, simd);
     let (position, held) = (0..).zip(profile).max_by_key(|&(_, held)| held.dwords).unwrap_or_default();
     let live = code.regs().filter(|&reg| {
         code.class(reg) != Class::Flag && (intervals[reg].start..intervals[reg].release()).contains(&position)

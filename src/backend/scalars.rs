@@ -19,12 +19,13 @@ pub struct Bundle {
 }
 
 /// Packs the scalars, into at most `room` registers at a time if that is possible.
-pub fn pack(code: &Code, intervals: &RegTable<Interval>, room: usize) -> Vec<Bundle> {
+pub fn pack(code: &Code, intervals: &RegTable<Interval>, room: impl FnOnce() -> usize) -> Vec<Bundle> {
     let mut scalars: Vec<Reg> =
         code.regs().filter(|&reg| code.class(reg) == Class::Scalar && intervals[reg].is_used()).collect();
     if scalars.is_empty() {
         return Vec::new();
     }
+    let room = room();
     scalars.sort_by_key(|&reg| intervals[reg].start);
     let mut places: RegTable<&[u8]> = code.table(&[1, 3, 5, 7, 0, 2, 4, 6]);
     for inst in &code.insts {

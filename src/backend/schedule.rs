@@ -5,7 +5,7 @@
 //! every position that it passes. So it never paints itself into a corner, and never causes a spill.
 
 use super::dependences::{Graph, Node};
-use super::intervals::{self, Interval, Load};
+use super::intervals::{Interval, Load, Occupancy};
 use super::mir::{Code, Inst, Lanes, Op, RegTable, Simd};
 use crate::isa::timing::Timing;
 
@@ -17,10 +17,10 @@ const HEIGHT_BAND: u32 = 32;
 const KEPT_FOR_MESSAGES: i32 = 16 * 8;
 
 /// Reorders `code`.
-pub fn schedule(code: &mut Code, simd: Simd, timing: &Timing, budget: Load) {
-    let intervals = intervals::until_answered(code);
+pub fn schedule(code: &mut Code, simd: Simd, timing: &Timing, occupancy: Occupancy, budget: Load) {
+    let Occupancy { intervals, profile, .. } = occupancy;
     let mut scheduler = Scheduler {
-        profile: intervals::pressure(code, &intervals, simd),
+        profile,
         readers: code.table(0),
         graph: Graph::new(code),
         ready: Vec::new(),

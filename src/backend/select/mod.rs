@@ -22,7 +22,6 @@ mod texture;
 use rustc_hash::FxHashMap;
 
 use super::Thrift;
-use super::intervals::Load;
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Reg, Simd};
 use super::payload::{Input, Payload};
 use crate::interface::{Placed, Pushed, Refusal, Slots, Tables};
@@ -56,8 +55,8 @@ pub struct Selection {
     pub code: Code,
     /// Bytes of scratch that private arrays take.
     pub private_bytes: u32,
-    /// The most that it holds at once, at the width for which it was last ordered.
-    pub peak: Load,
+    /// The instructions as they were scheduled for the last width, which may do for the next.
+    pub scheduled: Option<Vec<Inst>>,
     simd: Simd,
     is_width_independent: bool,
 }
@@ -110,7 +109,7 @@ pub fn select(context: &mut Context<'_>, simd: Simd) -> Result<Selection, Refusa
     let Selector { mut code, is_width_independent, private, refusal, .. } = selector;
     code.remove_dead();
     refusal.map_or(
-        Ok(Selection { code, private_bytes: private.bytes(), peak: Load::default(), simd, is_width_independent }),
+        Ok(Selection { code, private_bytes: private.bytes(), scheduled: None, simd, is_width_independent }),
         Err,
     )
 }
