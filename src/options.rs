@@ -130,8 +130,8 @@ pub enum Optimization {
     IfConversion,
     /// Reordering sums and products.
     Reassociation,
-    /// Loading neighbouring words with one message.
-    LoadMerging,
+    /// Loading or storing neighbouring words with one message.
+    AccessMerging,
     /// Passing constants, uniforms and duplicates from the vertex shader straight to the fragment shader.
     VaryingPropagation,
     /// Moving linear arithmetic on varyings from the fragment shader to the stage before it.

@@ -49,10 +49,16 @@ impl Memory {
     pub fn is_read_only(self) -> bool {
         matches!(self, Self::Uniform(_) | Self::UniformBlock(_) | Self::ReadOnlyBlock(_) | Self::Table(_))
     }
+
+    /// Whether a write to `other` may change it.
+    pub fn may_alias(self, other: Self) -> bool {
+        let is_apart = |memory| matches!(memory, Self::Shared | Self::Private(_));
+        !self.is_read_only() && (self == other || !(is_apart(self) || is_apart(other)))
+    }
 }
 
 /// A place in memory.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Address {
     /// Which memory.
     pub memory: Memory,
@@ -85,6 +91,15 @@ pub enum Size {
 }
 
 impl Size {
+    /// The bytes of each of its values.
+    pub fn unit_bytes(self) -> u8 {
+        match self {
+            Self::Byte => 1,
+            Self::Short => 2,
+            Self::Words(_) => 4,
+        }
+    }
+
     /// How many values hold it.
     pub fn values(self) -> usize {
         match self {

@@ -38,7 +38,7 @@ impl Selector<'_, '_> {
             Op::LeadingZeros => (Opcode::Lzd, Type::UD),
             _ => unreachable!("the builder writes `{}` out in other operations", op.name()),
         };
-        let first = if matches!(op, Op::Shl | Op::UShr) { self.word_or_half(a, ty) } else { self.raw(a, ty) };
+        let first = if matches!(op, Op::Shl | Op::UShr) { self.word_or_part(a, ty) } else { self.raw(a, ty) };
         let mut sources = [first, self.raw(b, ty)];
         if matches!(opcode, Opcode::Math(_)) {
             sources[1] = self.in_register(sources[1]);
@@ -87,6 +87,7 @@ impl Selector<'_, '_> {
     fn logic(&mut self, value: Value, opcode: Opcode, a: Value, b: Value) -> Operand {
         let [first, mut second] = [a, b].map(|operand| match self.function.result_of(Op::Not, operand) {
             Some(&[inverted]) => self.raw(inverted, Type::UD).negated_if(true),
+            _ if self.function.constant(b).is_some() => self.word_or_part(operand, Type::UD),
             _ => self.word_or_half(operand, Type::UD),
         });
         if first.ty == Type::UW && second.ty == Type::UW {

@@ -1,5 +1,7 @@
 //! Buffers, shared memory and private arrays.
 
+use std::ops::Range;
+
 use super::messages::{Parts, Request, TableIndex};
 use super::{Selector, cache};
 use crate::Stage;
@@ -22,9 +24,17 @@ const HAS_COUNT: u32 = 1 << 15;
 
 /// Part of a buffer, in registers.
 pub(super) struct Chunk {
-    buffer: Buffer,
+    base: Base,
     start: u32,
     reg: Reg,
+}
+
+/// What the offset of a chunk counts from.
+#[derive(Clone, Copy, PartialEq)]
+enum Base {
+    Buffer(Buffer),
+    /// An element of some memory, and an offset that is the same in every lane.
+    Computed(Memory, [Value; 2]),
 }
 
 /// Where private arrays lie in scratch. The lanes' copies of each word are side by side.
@@ -74,21 +84,54 @@ impl Selector<'_, '_> {
             return self.pushed(pushed);
         }
         let start = offset - offset % CHUNK_BYTES;
-        let held = self.local.chunks.iter().position(|chunk| chunk.buffer == buffer && chunk.start == start);
-        let chunk = held.map(|place| self.local.chunks.remove(place)).unwrap_or_else(|| {
-            let first = self.context.tables.buffer(buffer).unwrap_or_else(|refusal| self.refuse(refusal));
+        let (reg, within) = self.chunk(Base::Buffer(buffer), offset..offset.saturating_add(4), |this| {
+            let first = this.context.tables.buffer(buffer).unwrap_or_else(|refusal| this.refuse(refusal));
             let (op, surface) =
                 (DataOp::ConstantBlock { owords: (CHUNK_BYTES / 16) as u8 }, TableIndex { first, addend: None });
-            let reg = match self.hardware.load_store_cache {
-                true => self.load_words(surface, Operand::immediate(start), (CHUNK_BYTES / 4) as u8),
-                false => self.load_block(op, surface, Operand::immediate(start / 16), CHUNK_BYTES),
+            let reg = match this.hardware.load_store_cache {
+                true => this.load_words(surface, Operand::immediate(start), (CHUNK_BYTES / 4) as u8),
+                false => this.load_block(op, surface, Operand::immediate(start / 16), CHUNK_BYTES),
             };
-            Chunk { buffer, start, reg }
+            (start, reg)
         });
-        let location = Operand::scalar(chunk.reg, offset - start);
+        Operand::scalar(reg, within)
+    }
+
+    /// The register that holds some bytes, and their offset there. If none does, `load` gives one and its start.
+    fn chunk(&mut self, base: Base, bytes: Range<u32>, load: impl FnOnce(&mut Self) -> (u32, Reg)) -> (Reg, u32) {
+        let holds =
+            |chunk: &Chunk| chunk.base == base && chunk.start <= bytes.start && bytes.end - chunk.start <= CHUNK_BYTES;
+        let held = self.local.chunks.iter().position(holds);
+        let chunk = held.map(|place| self.local.chunks.remove(place)).unwrap_or_else(|| {
+            let (start, reg) = load(self);
+            Chunk { base, start, reg }
+        });
+        let place = (chunk.reg, bytes.start - chunk.start);
         self.local.chunks.insert(0, chunk);
         self.local.chunks.truncate(CHUNKS_KEPT);
-        location
+        place
+    }
+
+    /// Loads words once for the thread. If their base has other uses, it fetches those that follow too.
+    fn load_uniform(&mut self, memory: Memory, operands: &[Value], words: u8) -> [Operand; 4] {
+        let fetch = |this: &mut Self, words: u8| {
+            let (surface, address) = this.address(memory, operands);
+            let address = if address.is_raw() { address.typed(Type::UD) } else { this.copied(address, Class::Scalar) };
+            let op = DataOp::UnalignedBlock { owords: words.div_ceil(4), constant_cache: false };
+            match this.hardware.load_store_cache {
+                true => this.load_words(surface, address, words),
+                false => this.load_block(op, surface, address, 4 * u32::from(words)),
+            }
+        };
+        let (base, first) = self.function.split_constant(operands[1]);
+        let (reg, within) =
+            match first.checked_add(4 * u32::from(words)).filter(|_| self.stage.layout.usage.uses(base) > 1) {
+                Some(end) => self.chunk(Base::Computed(memory, [operands[0], base]), first..end, |this| {
+                    (first, fetch(this, (CHUNK_BYTES / 4) as u8))
+                }),
+                None => (fetch(self, words), 0),
+            };
+        [0, 4, 8, 12].map(|offset| Operand::scalar(reg, within + offset))
     }
 
     fn load_block(&mut self, op: DataOp, surface: TableIndex, address: Operand, bytes: u32) -> Reg {
@@ -134,10 +177,7 @@ impl Selector<'_, '_> {
         if start == 0 {
             return (surface, self.settled(operands[1]));
         }
-        let (base, constant) = match self.function.result_of(crate::builtin::Op::IAdd, operands[1]) {
-            Some(&[base, added]) if let Some(constant) = self.function.constant(added) => (base, constant),
-            _ => (operands[1], 0),
-        };
+        let (base, constant) = self.function.split_constant(operands[1]);
         let base = self.raw(base, Type::UD);
         (surface, self.integer(Opcode::Add, base, Operand::immediate(start.wrapping_add(constant))))
     }
@@ -168,17 +208,10 @@ impl Selector<'_, '_> {
         if let Memory::Private(array) = memory {
             return self.private_access(array, operands[1], words, &[]);
         }
-        let (surface, address) = self.address(memory, operands);
-        if self.uniform[value] && address.pitch == 0 {
-            let address = if address.is_raw() { address.typed(Type::UD) } else { self.copied(address, Class::Scalar) };
-            let reg = match self.hardware.load_store_cache {
-                true => self.load_words(surface, address, words),
-                false => {
-                    self.load_block(DataOp::UnalignedBlock { owords: 1, constant_cache: false }, surface, address, 16)
-                }
-            };
-            return [0, 4, 8, 12].map(|offset| Operand::scalar(reg, offset));
+        if self.uniform[value] && self.location(operands[1]).pitch == 0 {
+            return self.load_uniform(memory, operands, words);
         }
+        let (surface, address) = self.address(memory, operands);
         let size = if matches!(size, Size::Words(_)) { Size::Words(words) } else { size };
         let ((message, addend), payload) = (self.transfer(memory, surface, size, Direction::Read), [address]);
         let access = if memory.is_read_only() { Access::Pure } else { Access::Reads };
@@ -307,6 +340,12 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn fence(&mut self, scope: FenceScope) {
+        // One thread's accesses to shared memory are in order already.
+        if scope == FenceScope::Shared
+            && self.function.properties.local_size.iter().product::<u32>() <= self.width().into()
+        {
+            return;
+        }
         if self.hardware.load_store_cache {
             return self.fence_cache(scope);
         }

@@ -53,6 +53,11 @@ pub(super) fn users(stage: &Placed) -> Table<Users> {
                 Kind::Texture(_) | Kind::Store(..) | Kind::Image(_) | Kind::WriteOutput(_) if place >= 2 => {
                     Users::READS_BITS | Users::CANNOT_FUSE
                 }
+                Kind::Load(memory, _) | Kind::Store(memory, _) | Kind::Atomic(memory, _)
+                    if place >= 1 && !memory.is_read_only() =>
+                {
+                    Users::READS_BITS | Users::CANNOT_FUSE
+                }
                 _ => Users::WORDS.complement(),
             };
             users[operand] |= usage;
@@ -98,6 +103,16 @@ impl Selector<'_, '_> {
         match self.location(value) {
             location if location.ty == Type::UW && !location.is_modified() => location,
             _ => self.raw(value, ty),
+        }
+    }
+
+    /// Like [`Self::word_or_half`], for a first source, which may also be a byte.
+    pub(super) fn word_or_part(&mut self, value: Value, ty: Type) -> Operand {
+        match self.location(value) {
+            location if location.ty == Type::UB && !location.is_modified() && self.simd.register_lanes() == 8 => {
+                location
+            }
+            _ => self.word_or_half(value, ty),
         }
     }
 

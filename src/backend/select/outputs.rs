@@ -29,7 +29,7 @@ pub(super) struct Pending {
     values: BTreeMap<Output, Value>,
     /// The vertex's slots, with the first to be ready last. The first of all ends the thread.
     pairs: Vec<SlotPair>,
-    /// The handle of each lane's record.
+    /// The handle of each lane's record, or the copy of `r0` that ends a compute thread.
     pub handles: Operand,
     /// The record's first slot, if it is all zeros.
     blank_header: Option<[Operand; 2]>,
@@ -62,6 +62,9 @@ impl Selector<'_, '_> {
             }
         }
         let stage = self.function.stage;
+        if stage == Stage::Compute {
+            self.outputs.handles = self.header(Operand::vector(Reg::HEADER));
+        }
         if stage >= Stage::Fragment {
             return;
         }
@@ -146,7 +149,7 @@ impl Selector<'_, '_> {
             Stage::Geometry => self.finish_primitives(),
             Stage::Fragment => self.finish_fragment(),
             Stage::Compute => {
-                let header = [self.header(Operand::vector(Reg::HEADER))];
+                let header = [self.outputs.handles];
                 self.send_into(
                     Request::new(Message::EndCompute, Access::Ends, &header),
                     Lanes::Fixed(self.simd.register_lanes()),

@@ -161,7 +161,8 @@ impl Fact for Range {
                 Self::up_to(u32::from(function.properties.output_vertices).wrapping_sub(1))
             }
             Kind::System(System::Invocation) => Self::up_to(u32::from(function.properties.invocations).wrapping_sub(1)),
-            Kind::System(System::Pixel(_)) => Self::up_to(0xffff),
+            Kind::Load(_, Size::Byte) => Self::up_to(0xff),
+            Kind::Load(_, Size::Short) | Kind::System(System::Pixel(_)) => Self::up_to(0xffff),
             Kind::System(System::Lane) => Self::up_to(31),
             Kind::System(System::SubgroupSize) => Self::between(8, 32).aligned(3),
             Kind::System(System::SubgroupId) => Self::up_to(127),

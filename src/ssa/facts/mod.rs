@@ -33,7 +33,7 @@ pub trait Fact: Copy + PartialEq {
     /// The results of `op`. `twice` says that its first two operands are one value.
     fn apply(op: Op, operands: [Self; 3], twice: bool) -> Self;
 
-    /// The values of an instruction that is neither arithmetic nor a phi.
+    /// The values of an instruction that is neither arithmetic nor a phi, or the words of its tuple.
     fn of_input(_: &Function, _: Kind) -> Self {
         Self::ANY
     }
@@ -128,6 +128,7 @@ impl<F: Fact> Memo<F> {
                 let twice = matches!(inputs, [a, b, ..] if a == b);
                 F::apply(op, std::array::from_fn(|_| facts.next().unwrap_or(F::ANY)), twice)
             }
+            Kind::Extract(_) => F::of_input(function, function.kind(function.operands(value)[0])),
             kind => F::of_input(function, kind),
         }
     }

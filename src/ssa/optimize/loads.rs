@@ -29,7 +29,7 @@ pub(super) struct Merges {
 
 impl Merges {
     pub fn find(function: &Function, layout: &Layout) -> Self {
-        let (mut this, mut epoch) = (Self::default(), 0u32);
+        let (mut this, mut epochs) = (Self::default(), [0u32; 2]);
         let mut latest = FxHashMap::default();
         let mut used: FxHashMap<Value, u8> = FxHashMap::default();
         let live = || function.values().filter(|&value| layout.usage.is_live(value));
@@ -44,7 +44,12 @@ impl Merges {
             return this;
         }
         for value in live() {
-            epoch += u32::from(function.kind(value).has_effect());
+            // How often buffers, and shared memory, may have changed.
+            match function.kind(value) {
+                Kind::Store(Memory::Private(_), _) | Kind::WriteOutput(_) => {}
+                Kind::Store(memory, _) => epochs[usize::from(memory == Memory::Shared)] += 1,
+                kind => epochs = epochs.map(|epoch| epoch + u32::from(kind.has_effect())),
+            }
             let (Kind::Load(memory, Size::Words(_)), &[element, address]) =
                 (function.kind(value), function.operands(value))
             else {
@@ -54,7 +59,13 @@ impl Merges {
             let offset = i64::from(offset.cast_signed());
             let words = used.get(&value).copied().unwrap_or(1);
             let bytes = offset + 4 * i64::from(words.trailing_zeros())..offset + 4 * i64::from(words.ilog2() + 1);
-            let key = (memory, element, base, layout.block[value].0, if memory.is_read_only() { 0 } else { epoch });
+            let key = (
+                memory,
+                element,
+                base,
+                layout.block[value].0,
+                if memory.is_read_only() { 0 } else { epochs[usize::from(memory == Memory::Shared)] },
+            );
             let candidates: &mut Vec<usize> = latest.entry(key).or_default();
             let joins = |&index: &usize| {
                 let held = &this.messages[index].bytes;

@@ -8,11 +8,12 @@ mod control;
 mod flatten;
 mod loads;
 mod reassociate;
+mod stores;
 
 use smallvec::SmallVec;
 
 use super::facts::{Facts, demanded_bits};
-use super::{Address, Builder, Function, Kind, Layout, Table, Value};
+use super::{Address, Builder, FenceScope, Function, Kind, Layout, Memory, Table, Value};
 use crate::builtin::{Emitter, Op};
 use crate::{Optimization, Options};
 
@@ -44,6 +45,9 @@ struct Sweep<'a> {
     /// The old sums and products that are rebuilt as part of their one user.
     absorbed: Table<bool>,
     merged_loads: loads::Merges,
+    stores: stores::Waiting,
+    /// The fences since memory was last used or control flow last met.
+    fences: SmallVec<[FenceScope; 2]>,
     builder: Builder,
     /// What each old value has become. Those that were never reached have nothing.
     new: Table<Option<Value>>,
@@ -67,10 +71,12 @@ impl<'a> Sweep<'a> {
                 true => reassociate::absorbed(old, &layout),
                 false => old.table(false),
             },
-            merged_loads: match enabled(Optimization::LoadMerging) {
+            merged_loads: match enabled(Optimization::AccessMerging) {
                 true => loads::Merges::find(old, &layout),
                 false => loads::Merges::default(),
             },
+            stores: stores::Waiting::default(),
+            fences: SmallVec::new(),
             layout,
             builder,
             new: old.table(None),
@@ -86,6 +92,10 @@ impl<'a> Sweep<'a> {
                 continue;
             }
             (self.builder.exact, self.builder.span) = (inst.exact, inst.span);
+            if !inst.kind.floats() {
+                self.before(inst.kind);
+                self.fences.retain(|_| inst.kind.is_repeatable() || matches!(inst.kind, Kind::Fence(_)));
+            }
             match inst.kind {
                 Kind::If | Kind::Else | Kind::EndIf | Kind::Loop | Kind::EndLoop | Kind::Break => {
                     self.copy_control(value)
@@ -97,6 +107,7 @@ impl<'a> Sweep<'a> {
                 _ => {}
             }
         }
+        self.flush_stores();
         (self.builder.finish(), self.control.reshaped)
     }
 
@@ -122,6 +133,17 @@ impl<'a> Sweep<'a> {
             }
             (Kind::Load(memory, size), &[element, offset]) => {
                 self.load(value, Address { memory, element, offset }, size)
+            }
+            (Kind::Store(memory, size), &[element, offset, ref values @ ..])
+                if self.builder.enables(Optimization::AccessMerging) && !matches!(memory, Memory::Private(_)) =>
+            {
+                self.store(Address { memory, element, offset }, size, values);
+                Value::UNDEFINED
+            }
+            (Kind::Fence(scope), _) if self.fences.contains(&scope) => Value::UNDEFINED,
+            (Kind::Fence(scope), _) => {
+                self.fences.push(scope);
+                self.builder.emit(kind, &[])
             }
             _ => self.builder.emit(kind, &operands),
         })
