@@ -20,6 +20,8 @@ SHARED = Path(os.environ.get("GLISA_SHARED", HERE.parent.parent / "shared")).res
 SHADER_SUFFIXES = {".shader_test", ".vert", ".tesc", ".tese", ".geom", ".frag", ".comp"}
 # A compiler fault is never an acceptable way to refuse a shader.
 INTERNAL_ERROR = "internal compiler error"
+# What Intel's assembler calls each target.
+PLATFORMS = {"tgl": "12p1", "dg2": "12p71", "bmg": "2"}
 
 # For each test that ran, why it failed, or None.
 Results = dict[str, str | None]
@@ -28,14 +30,15 @@ Results = dict[str, str | None]
 @dataclass
 class Suites:
     glisa: Path
+    target: str
     every: int
 
     def command(self, *words: str | Path, folder: Path, files: Iterable[str] = ()) -> subprocess.CompletedProcess[str]:
         with tempfile.NamedTemporaryFile("w") as listing:
             listing.write("".join(f'"{name}"\n' for name in files))
             listing.flush()
-            return subprocess.run([self.glisa, *words, f"@{listing.name}"], cwd=folder, capture_output=True,
-                                  text=True, errors="replace", timeout=1800)
+            return subprocess.run([self.glisa, *words, "--target", self.target, f"@{listing.name}"], cwd=folder,
+                                  capture_output=True, text=True, errors="replace", timeout=1800)
 
     def simulate(self, folder: Path, names: list[str]) -> Results:
         results: Results = dict.fromkeys(names, "no verdict")
@@ -88,8 +91,8 @@ class Suites:
         import root
 
         def iga64(*words: str) -> str:
-            done = subprocess.run(root.command(["iga64", "-p=12p1", *words]), env=root.environment(),
-                                  capture_output=True, text=True)
+            done = subprocess.run(root.command(["iga64", f"-p={PLATFORMS[self.target]}", *words]),
+                                  env=root.environment(), capture_output=True, text=True)
             return (done.stderr + done.stdout).strip() or (f"exit {done.returncode}" if done.returncode else "")
 
         def round_trip(name: str) -> str | None:
@@ -141,6 +144,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; by default, all")
     parser.add_argument("--glisa", type=Path, default=HERE.parent / "target/release/glisa")
+    parser.add_argument("--target", choices=PLATFORMS, default="tgl")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="run every Nth test")
     parser.add_argument("--update", action="store_true", help="rewrite the lists for the tests that ran")
     parser.add_argument("--verbose", action="store_true", help="say why the known failures fail, too")
@@ -151,17 +155,20 @@ def main() -> int:
     regressed = False
     for suite in args.suites or SUITES:
         start = time.monotonic()
-        results = SUITES[suite](Suites(args.glisa.resolve(), args.every))
+        results = SUITES[suite](Suites(args.glisa.resolve(), args.target, args.every))
         listing = HERE / f"known-failures/{suite}.txt"
-        known = set(listing.read_text().splitlines())
+        # A line that starts with a target holds only for that one.
+        lines, prefix = set(listing.read_text().splitlines()), "" if args.target == "tgl" else f"{args.target} "
+        known = {line.removeprefix(prefix) for line in lines}
         failed = {name for name, why in results.items() if why is not None}
         fixed = known & (results.keys() - failed)
         for name in sorted(failed if args.verbose else failed - known):
             print(f"{'known' if name in known else 'FAIL'} {suite} {name}: {results[name]}")
-        print(f"{suite}: {len(results) - len(failed)} of {len(results)} pass, {len(failed - known)} newly fail, "
-              f"{len(fixed)} newly pass ({time.monotonic() - start:.0f} s)", flush=True)
+        print(f"{args.target} {suite}: {len(results) - len(failed)} of {len(results)} pass, "
+              f"{len(failed - known)} newly fail, {len(fixed)} newly pass ({time.monotonic() - start:.0f} s)", flush=True)
         if args.update:
-            listing.write_text("".join(f"{name}\n" for name in sorted((known - fixed) | failed)))
+            lines = lines - {prefix + name for name in fixed} | {prefix + name for name in failed - known}
+            listing.write_text("".join(f"{line}\n" for line in sorted(lines)))
         regressed |= not results or (bool(failed - known) and not args.update)
     return int(regressed)
 
