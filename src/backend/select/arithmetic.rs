@@ -139,7 +139,9 @@ impl Selector<'_, '_> {
                 let source = self.float(operand);
                 let lanes = self.lanes_for(value, &[source]);
                 let word = self.code.new_operand(if lanes == Lanes::First { Class::Scalar } else { Class::Vector });
-                self.emit(mir::Op::Alu(Opcode::Mov), lanes, &[word.part(0, Type::HF)], &[source]);
+                // Even a lone half must be written at the stride of its source.
+                let half = Operand { region: Region::strided(2), ..word.part(0, Type::HF) };
+                self.emit(mir::Op::Alu(Opcode::Mov), lanes, &[half], &[source]);
                 return word.part(0, Type::UW);
             }
         };

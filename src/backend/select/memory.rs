@@ -261,6 +261,20 @@ impl Selector<'_, '_> {
         self.send(Request { addend, skips_dead: true, ..Request::new(message, Access::Writes, &payload) }, words)
     }
 
+    fn reach_scratch(&mut self) -> [Operand; 2] {
+        let scratch = if self.hardware.load_store_cache {
+            self.scratch_surface()
+        } else {
+            let header = self.header(Operand::immediate(0));
+            self.patch_from_thread(header, 3, 0xf);
+            self.patch_from_thread(header, 5, !0x3ff);
+            header
+        };
+        let lanes = self.lane_numbers();
+        let offsets = self.integer(Opcode::Shl, lanes, Operand::immediate(2));
+        *self.local.scratch.insert([scratch, offsets])
+    }
+
     /// Loads so many words of a private array, or stores these.
     fn private_access(&mut self, array: u32, offset: Value, loaded: u8, stored: &[Value]) -> [Operand; 4] {
         let (width, length) = (u32::from(self.width()), self.function.properties.private_arrays[array as usize]);
@@ -271,21 +285,11 @@ impl Selector<'_, '_> {
             self.private.dwords = start.saturating_add(length.saturating_mul(width));
             start
         });
-        let by_cache = self.hardware.load_store_cache;
-        let scratch = self.local.scratch.unwrap_or_else(|| {
-            if by_cache {
-                return self.scratch_surface();
-            }
-            let header = self.header(Operand::immediate(0));
-            self.patch_from_thread(header, 3, 0xf);
-            self.patch_from_thread(header, 5, !0x3ff);
-            header
-        });
-        self.local.scratch = Some(scratch);
+        let [scratch, lanes] = self.local.scratch.unwrap_or_else(|| self.reach_scratch());
         // Scratch has no bounds check, and what lies beyond an array belongs to other threads.
         let count = usize::from(loaded).max(stored.len()) as u32;
         let last = 4 * length.saturating_sub(count);
-        let (mut first, lanes) = (self.raw(offset, Type::UD), self.lane_numbers());
+        let mut first = self.raw(offset, Type::UD);
         let mut constant = start;
         if first.is_immediate() {
             constant = constant.wrapping_add((first.bits.min(last) / 4).wrapping_mul(width));
@@ -295,28 +299,23 @@ impl Selector<'_, '_> {
                 first = self.integer(Opcode::Sel, first, Operand::immediate(last));
                 self.last().condition = Some(Condition::Lt);
             }
-            let row = self.integer(Opcode::Shl, first, Operand::immediate(width.ilog2() - 2));
+            let row = self.integer(Opcode::Shl, first, Operand::immediate(width.ilog2()));
             first = self.integer(Opcode::Add, row, lanes);
-        }
-        // The data cache counts dwords.
-        let unit = if by_cache { 4 } else { 1 };
-        if by_cache {
-            first = self.integer(Opcode::Shl, first, Operand::immediate(2));
         }
         let mut results = [Operand::NULL; 4];
         for (word, result) in results.iter_mut().enumerate().take(count as usize) {
-            let added = constant.wrapping_add(word as u32 * width).wrapping_mul(unit);
+            let added = constant.wrapping_add(word as u32 * width).wrapping_mul(4);
             let address = if added == 0 { first } else { self.integer(Opcode::Add, first, Operand::immediate(added)) };
             let payload: Parts =
                 [scratch, address].into_iter().chain(stored.get(word).map(|&word| self.settled(word))).collect();
             let (direction, access) =
                 if loaded > 0 { (Direction::Read, Access::Reads) } else { (Direction::Write, Access::Writes) };
-            let request = if by_cache {
+            let request = if self.hardware.load_store_cache {
                 let op = cache::transfer(direction, Size::Words(1));
                 let message = Message::Lsc(LscMessage::new(SharedFunction::Untyped, op, Addressing::SurfaceState));
                 Request { addend: Some(scratch), ..Request::new(message, access, &payload[1..]) }
             } else {
-                let op = DataOp::DwordScattered { direction, lanes: self.simd.piece_lanes() };
+                let op = DataOp::ByteScattered { direction, bytes: 4, lanes: self.simd.piece_lanes() };
                 Request { header: true, ..Request::new(data(op, Surface::STATELESS.0), access, &payload) }
             };
             *result = self.send(request, loaded.min(1))[0];

@@ -123,8 +123,8 @@ struct Local {
     constants: FxHashMap<u32, Operand>,
     active_lanes: Option<Operand>,
     lane_numbers: Option<Operand>,
-    /// The header of a message to scratch, or the offset of its surface state.
-    scratch: Option<Operand>,
+    /// The header of a message to scratch, or the offset of its surface state; then each lane's offset in a row.
+    scratch: Option<[Operand; 2]>,
     sampler_headers: Vec<(u32, Operand)>,
     /// Each part of the last message's payload, and the register that it was sent from.
     last_payload: smallvec::SmallVec<[(Operand, Operand); 12]>,

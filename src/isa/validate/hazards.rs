@@ -4,6 +4,7 @@
 //! may still be reading or writing. It knows nothing of how annotations are chosen: it only plays
 //! them. Joins take the union, and states only grow, so the sweeps end.
 
+use std::borrow::Cow;
 use std::ops::BitOrAssign;
 
 use smallvec::{SmallVec, smallvec};
@@ -198,30 +199,44 @@ impl Uses {
     }
 }
 
+/// A step on a branch's way.
+#[derive(Clone, Copy)]
+enum Step {
+    /// Lanes may go on from this instruction.
+    Land(usize),
+    /// This instruction issues with no lane on.
+    Pass(usize),
+}
+
 /// Where a branch can send the thread, other than onwards.
 ///
 /// Only `break`, `cont` and `halt` can leave no lane running. The thread then hops from one block's
 /// end to the next until it finds some, so those hops count as the first branch's own. Taken by
 /// themselves they would be paths on which nothing just before them has run.
-fn jumps(kernel: &[Instruction], index: usize) -> SmallVec<[usize; 4]> {
+fn jumps(kernel: &[Instruction], index: usize) -> SmallVec<[Step; 4]> {
     let (opcode, Some(Branch { jip, uip })) = (kernel[index].opcode, kernel[index].targets()) else {
         return SmallVec::new();
     };
     let (mut at, mut hop, uip) = (index, jip as usize, uip as usize);
-    let mut targets = match opcode {
+    let mut steps = match opcode {
         Opcode::EndIf => return SmallVec::new(),
-        Opcode::Break => smallvec![uip + 1],
-        Opcode::Continue | Opcode::Halt => smallvec![uip],
-        _ => return smallvec![hop],
+        Opcode::Break => smallvec![Step::Land(uip + 1)],
+        Opcode::Continue | Opcode::Halt => smallvec![Step::Land(uip)],
+        _ => return smallvec![Step::Land(hop)],
     };
     while let Some(next) = kernel.get(hop).filter(|next| at < hop && next.opcode != Opcode::While) {
-        targets.push(hop);
+        match next.opcode {
+            Opcode::Else => steps.extend([Step::Pass(hop), Step::Land(hop + 1)]),
+            // Neither arm has a lane, so their `endif` finds none.
+            _ if kernel[at].opcode == Opcode::Else => steps.push(Step::Pass(hop)),
+            _ => steps.extend([Step::Land(hop), Step::Pass(hop)]),
+        }
         (at, hop) = (hop, next.targets().filter(|_| hop < uip).map_or(0, |targets| targets.jip as usize));
     }
     if opcode == Opcode::Halt && at < hop {
-        targets.push(hop + 1);
+        steps.push(Step::Land(hop + 1));
     }
-    targets
+    steps
 }
 
 /// Whether no lane can go straight on from an instruction.
@@ -245,7 +260,7 @@ pub fn check(target: Target, kernel: &[Instruction], violations: &mut Vec<Violat
     low.into_iter().zip(high).map(Into::into).collect()
 }
 
-fn sweep(target: Target, kernel: &[Instruction], uses: &[Uses], violations: &mut Vec<Violation>) -> Vec<InFlight> {
+fn sweep(target: Target, kernel: &[Instruction], all_uses: &[Uses], violations: &mut Vec<Violation>) -> Vec<InFlight> {
     let mut arriving: Vec<Option<Box<State>>> = vec![None; kernel.len()];
     let (mut in_flight, mut hazards) = (Vec::new(), Vec::new());
     let mut settled = false;
@@ -254,7 +269,7 @@ fn sweep(target: Target, kernel: &[Instruction], uses: &[Uses], violations: &mut
         in_flight.clear();
         hazards.clear();
         let mut state = State::new(target);
-        for (index, (instruction, uses)) in kernel.iter().zip(uses).enumerate() {
+        for (index, (instruction, uses)) in kernel.iter().zip(all_uses).enumerate() {
             if let Some(jumped) = &arriving[index] {
                 state.absorb(jumped);
             }
@@ -269,9 +284,16 @@ fn sweep(target: Target, kernel: &[Instruction], uses: &[Uses], violations: &mut
             }
             hazards.extend(uses.arch_hazard(busy_arch).map(|rule| Violation { index, rule }));
             state.issue(target, instruction, uses);
-            for to in jumps(kernel, index).into_iter().filter(|&to| to < kernel.len()) {
-                settled &=
-                    !(arriving[to].get_or_insert_with(|| Box::new(State::new(target))).absorb(&state) && to <= index);
+            let mut jumping = Cow::Borrowed(&state);
+            for step in jumps(kernel, index) {
+                match step {
+                    Step::Pass(at) => jumping.to_mut().issue(target, &kernel[at], &all_uses[at]),
+                    Step::Land(to) if to < kernel.len() => {
+                        let is_news = arriving[to].get_or_insert_with(|| Box::new(State::new(target))).absorb(&jumping);
+                        settled &= !(is_news && to <= index);
+                    }
+                    Step::Land(_) => {}
+                }
             }
             if is_dead_end(instruction) {
                 state = State::new(target);
