@@ -15,7 +15,7 @@ mod terminal;
 
 use crate::Stage;
 use crate::builtin::Feature;
-use crate::source::{Includer, Source};
+use crate::source::{Diagnostics, Includer, Source, Span};
 use crate::tree::{Context, Unit};
 
 /// The text of a unit after preprocessing. `None` means that errors were reported.
@@ -35,8 +35,7 @@ pub fn compile<'a>(
 ) -> Option<Unit<'a>> {
     let mut unit = without_errors(context, |context| preprocess::preprocess(context, source, stage, includer))?;
     let Some(stage) = unit.dialect.stage else {
-        let error = context.diagnostics.error(unit.start, "the stage of this shader is not known");
-        error.help("give it a suffix such as `.frag`, or use `#pragma shader_stage` or `-fshader-stage`");
+        report_unknown_stage(&mut context.diagnostics, unit.start, &source.name);
         return None;
     };
     unit.dialect.env = context.options.target_env.unwrap_or_else(|| environment::detect(&unit));
@@ -58,6 +57,19 @@ pub fn compile<'a>(
         error.note(span, format!("this may be the cause: {why}"));
     }
     tree
+}
+
+fn report_unknown_stage(diagnostics: &mut Diagnostics, span: Span, file: &str) {
+    let file = file.to_ascii_lowercase();
+    match file.trim_end_matches(".glsl").rsplit_once('.').map(|(_, suffix)| suffix) {
+        Some("rgen" | "rint" | "rahit" | "rchit" | "rmiss" | "rcall") => {
+            diagnostics.error(span, "ray tracing is not supported")
+        }
+        Some("mesh" | "task") => diagnostics.error(span, "mesh and task shaders are not supported"),
+        _ => diagnostics
+            .error(span, "the stage of this shader is not known")
+            .help("give it a suffix such as `.frag`, or use `#pragma shader_stage` or `-fshader-stage`"),
+    };
 }
 
 /// The result of `phase`, unless it reports an error.

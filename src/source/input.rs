@@ -76,7 +76,9 @@ impl Includer for FileIncluder {
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> io::Result<Source> {
         let beside = Path::new(from).parent().filter(|_| kind == IncludeKind::Quoted);
         let directories = beside.into_iter().chain(self.search_path.iter().map(PathBuf::as_path));
-        let path = directories.map(|directory| directory.join(name)).find(|path| path.is_file());
+        // Shaders from Windows have its separator.
+        let name = name.replace('\\', "/");
+        let path = directories.map(|directory| directory.join(&name)).find(|path| path.is_file());
         let path = path.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file on the search path"))?;
         // One file reached by two routes must get one name.
         let canonical = path.canonicalize()?;

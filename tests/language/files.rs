@@ -36,6 +36,19 @@ fn encodings_and_line_ends_change_nothing() {
 }
 
 #[test]
+fn one_header_by_several_routes_is_included_once() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("größe und licht")).unwrap();
+    std::fs::write(folder.path().join("größe und licht/one.glsl"), "#pragma once\nconst float one = 1.0;").unwrap();
+    let includes =
+        ["größe und licht/one.glsl", "./größe und licht\\one.glsl"].map(|name| format!("#include \"{name}\"\n"));
+    let path = folder.path().join("Main.FRAG.glsl");
+    std::fs::write(&path, includes.concat() + "void main() { gl_FragColor = vec4(one); }").unwrap();
+    let compilation = glisa::compile(&[Unit::read(path).unwrap()], &Default::default());
+    assert_eq!((compilation.diagnostics, compilation.includes.len()), (Vec::new(), 1));
+}
+
+#[test]
 fn lines_are_counted_alike_for_every_line_end() {
     for end in ["\n", "\r\n", "\r"] {
         let text = ["void main() {", "", "    oops;", "}"].join(end);

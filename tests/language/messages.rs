@@ -70,6 +70,17 @@ fn what_is_not_supported() {
 }
 
 #[test]
+fn stages_that_are_not_supported_are_named() {
+    let message = |name| {
+        let unit = Unit { stage: None, source: glisa::Source::new(name, "void main() {}") };
+        glisa::compile(&[unit], &Options::default()).diagnostics.remove(0).message
+    };
+    assert_eq!(message("primary.rgen"), "ray tracing is not supported");
+    assert_eq!(message("cull.TASK.glsl"), "mesh and task shaders are not supported");
+    assert_eq!(message("mesh.glsl"), "the stage of this shader is not known");
+}
+
+#[test]
 fn options_decide_what_a_warning_is() {
     let severities = |warnings| {
         let mut options = Options::default();

@@ -95,7 +95,7 @@ impl Evaluator<'_, '_, '_> {
     }
 
     fn unary(&mut self, live: bool) -> Outcome {
-        let &token = self.rest.split_off_first().ok_or((self.span, "the expression ends too soon".into()))?;
+        let &token = self.rest.split_off_first().ok_or_else(|| (self.span, "the expression ends too soon".into()))?;
         if self.depth == limits::NESTING {
             return Err((token.span, format!("the expression nests deeper than the limit of {}", limits::NESTING)));
         }
@@ -108,8 +108,16 @@ impl Evaluator<'_, '_, '_> {
             Kind::Bang => (self.unary(live)? == 0).into(),
             Kind::LeftParen => {
                 let value = self.binary(0, live)?;
-                let close = self.rest.split_off_first().filter(|close| close.kind == Kind::RightParen);
-                close.map(|_| value).ok_or((token.span, "this `(` has no `)`".into()))?
+                match self.rest.split_off_first() {
+                    Some(close) if close.kind == Kind::RightParen => value,
+                    Some(&other) => {
+                        return Err((
+                            other.span,
+                            format!("expected an operator or `)`, found `{}`", self.preprocessor.text(other)),
+                        ));
+                    }
+                    None => return Err((token.span, "this `(` has no `)`".into())),
+                }
             }
             Kind::Name => {
                 self.undefined = self.undefined.or(Some(token).filter(|_| live));
