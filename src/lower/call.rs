@@ -150,7 +150,7 @@ impl<'a> Lowerer<'a, '_> {
             let is_aggregate = !matches!(argument.ty, Type::Numeric(_) | Type::Reference(_));
             let is_named =
                 is_place(argument) || argument.constant().is_some() || argument.ty.contains(Contents::OPAQUE);
-            if !parameter.is_written() && !(is_aggregate && is_named) {
+            if !(parameter.is_written() || (is_aggregate && is_named)) {
                 return Argument { place: None, value: Some(self.value(argument)) };
             }
             let place = self.place(argument);

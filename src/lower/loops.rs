@@ -10,6 +10,9 @@ use crate::tree::loops::{LoopFacts, is_arithmetic};
 use crate::tree::unroll::{Site, Unrolling};
 use crate::tree::{Expr, Loop, Stmt, Variable};
 
+/// What counting a loop's trips is charged, against the limit on work.
+const COUNTING_WORK: usize = 100;
+
 /// A loop of the SSA that is being built.
 pub(super) struct OpenLoop {
     pub exit: Target,
@@ -30,6 +33,7 @@ impl OpenLoop {
 impl<'a> Lowerer<'a, '_> {
     pub(super) fn lower_loop(&mut self, the_loop: &'a Loop<'a>) {
         let facts = the_loop.facts(self.context.arena, self.unit);
+        self.work += COUNTING_WORK;
         let site = Site {
             options: &self.options.front,
             entry: &|variable, component| self.constant_in(variable, component),

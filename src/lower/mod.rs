@@ -164,14 +164,18 @@ impl Lowerer<'_, '_> {
             self.warn_of_gradients();
         }
         if self.is_exhausted() {
-            let limit = limits::LOWERED_OPERATIONS;
-            self.error(unit.span, format!("inlining and unrolling make more than the limit of {limit} operations"));
+            let (limit, what) = if self.work > limits::LOWERED_STEPS {
+                (limits::LOWERED_STEPS, "steps")
+            } else {
+                (limits::LOWERED_OPERATIONS, "operations")
+            };
+            self.error(unit.span, format!("inlining and unrolling make more than the limit of {limit} {what}"));
         }
     }
 
     /// Whether the stage has grown past the limit, so that the walk should only find its way out.
     fn is_exhausted(&self) -> bool {
-        self.work.max(self.builder.function().len()) > limits::LOWERED_OPERATIONS
+        self.work > limits::LOWERED_STEPS || self.builder.function().len() > limits::LOWERED_OPERATIONS
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) {

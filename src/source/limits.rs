@@ -21,7 +21,9 @@ pub const MEMBERS: usize = 16383;
 /// Functions of one name.
 pub const OVERLOADS: usize = 1024;
 /// Scalar operations in one stage after inlining and unrolling.
-pub const LOWERED_OPERATIONS: usize = 4 << 20;
+pub const LOWERED_OPERATIONS: usize = 1 << 20;
+/// Statements, and scalars that are read or written, in one stage after inlining and unrolling.
+pub const LOWERED_STEPS: usize = 4 << 20;
 /// Warnings reported before the rest are dropped.
 pub const WARNINGS: usize = 100;
 /// Errors reported before the rest are dropped.

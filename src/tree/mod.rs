@@ -29,7 +29,7 @@ pub use effects::Effects;
 pub use ir::{Case, Expr, ExprKind, Jump, Loop, LoopHint, Node, Stmt, StmtKind, Swizzle};
 pub use print::print;
 pub use qualifier::{Flags, ImageFormat, Key, Layout, Packing, Primitive, Qualifiers, Storage};
-pub use types::{ArrayType, Contents, Field, Length, ReferenceType, StructType, Type};
+pub use types::{Contents, Field, Length, ReferenceType, StructType, Type};
 pub use validate::validate;
 
 /// What every phase of the front end shares.
