@@ -108,6 +108,18 @@ impl<'a> Context<'a> {
         })
     }
 
+    /// Goes on with the same shaders, compiled for other draw state.
+    pub(super) fn use_variant(&mut self, program: &'a Program) -> Result<(), Failure> {
+        if !std::ptr::eq(program, self.program) {
+            if program.reflection != self.program.reflection {
+                return Err(Failure::Unsupported("sizes of patch that change the program's interface".into()));
+            }
+            self.uniforms.load_constants(&mut self.memory, program)?;
+            self.program = program;
+        }
+        Ok(())
+    }
+
     /// Carries out one command.
     pub fn execute(&mut self, command: &Command) -> Result<(), Failure> {
         match *command {

@@ -12,6 +12,8 @@ mod uniforms;
 mod vertices;
 mod words;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 pub use command::{BufferKind, Command};
 pub use context::{Context, Settings};
 pub use file::ShaderTest;
@@ -80,7 +82,7 @@ pub fn run(
     record: &mut Record,
 ) -> Result<(), Failure> {
     let (mut options, commands) = (test.options(options), test.commands()?);
-    adopt_draw_state(&mut options.front, commands.iter().map(|(_, command)| command));
+    let patch_sizes = adopt_draw_state(&mut options.front, commands.iter().map(|(_, command)| command));
     if commands.iter().any(|(_, command)| matches!(command, Command::ExpectLink(false))) {
         options.front.target_env.get_or_insert(TargetEnv::OpenGl);
         first_error(&compiler.check(&test.units, &options))?;
@@ -92,26 +94,37 @@ pub fn run(
             Err(_) => Ok(()),
         };
     }
-    let program = compile(compiler, test, &options)?;
-    let mut context = Context::new(&program, test, settings)?;
-    let outcome =
-        commands.iter().try_for_each(|(line, command)| context.execute(command).map_err(|why| why.at_line(*line)));
+    let mut programs = BTreeMap::new();
+    for size in patch_sizes.iter().copied().flatten().collect::<BTreeSet<_>>() {
+        options.front.patch_vertices = Some(size);
+        programs.insert(Some(size), compile(compiler, test, &options)?);
+    }
+    if programs.is_empty() {
+        programs.insert(None, compile(compiler, test, &options)?);
+    }
+    let mut context = Context::new(programs.values().next().expect("there is a program"), test, settings)?;
+    let outcome = commands.iter().zip(patch_sizes).try_for_each(|((line, command), patch_size)| {
+        programs.get(&patch_size).map_or(Ok(()), |program| context.use_variant(program))?;
+        context.execute(command).map_err(|why| why.at_line(*line))
+    });
     *record = context.finish();
     outcome
 }
 
-/// Sets the draw state that code depends on: the size of the first patch drawn, and each clip plane ever enabled.
-fn adopt_draw_state<'c>(options: &mut FrontOptions, commands: impl Iterator<Item = &'c Command>) {
+/// Compiles in each clip plane that is ever enabled, and gives the size of the patches that each command draws.
+fn adopt_draw_state<'c>(options: &mut FrontOptions, commands: impl Iterator<Item = &'c Command>) -> Vec<Option<u8>> {
     let mut patch_vertices = 3;
-    for command in commands {
+    let follow = |command: &Command| {
         match *command {
+            Command::DrawRect { as_patch: true, .. } => return Some(4),
+            Command::DrawArrays { topology: None, .. } => return Some(patch_vertices),
             Command::PatchVertices(size) => patch_vertices = size,
-            Command::DrawRect { as_patch: true, .. } => _ = options.patch_vertices.get_or_insert(4),
-            Command::DrawArrays { topology: None, .. } => _ = options.patch_vertices.get_or_insert(patch_vertices),
             Command::Switch(command::Capability::ClipDistance(plane), true) => options.clip_planes |= 1 << plane,
             _ => {}
         }
-    }
+        None
+    };
+    commands.map(follow).collect()
 }
 
 fn compile(compiler: &mut Compiler, test: &ShaderTest, options: &Options) -> Result<Program, Failure> {

@@ -47,14 +47,11 @@ fn element_named(name: &str, candidate: &str) -> Option<u32> {
 impl<'a> Uniforms<'a> {
     pub fn new(memory: &mut Memory, program: &'a Program) -> Result<Self, Failure> {
         let reflection = &program.reflection;
-        let constants = zeroed_buffer(memory, program.constant_data.len().next_multiple_of(4) as u32)?;
-        memory.write(constants.base_address, &program.constant_data, false);
         let defaults = zeroed_buffer(memory, reflection.default_uniforms_size.next_multiple_of(4))?;
         for uniform in &reflection.uniforms {
             store(memory, &defaults, uniform, 0, uniform.initializer.iter().copied());
         }
-        let mut buffers =
-            FxHashMap::from_iter([(Buffer::ConstantData, constants), (Buffer::DefaultUniforms, defaults)]);
+        let mut buffers = FxHashMap::from_iter([(Buffer::DefaultUniforms, defaults)]);
         for (index, block) in (0..).zip(&reflection.blocks).filter(|(_, block)| block.kind == BlockKind::Uniform) {
             for element in 0..block.array_length.unwrap_or(1) {
                 buffers.insert(
@@ -63,7 +60,16 @@ impl<'a> Uniforms<'a> {
                 );
             }
         }
-        Ok(Self { program, buffers, units: FxHashMap::default(), block_element: 0 })
+        let mut this = Self { program, buffers, units: FxHashMap::default(), block_element: 0 };
+        this.load_constants(memory, program)?;
+        Ok(this)
+    }
+
+    pub fn load_constants(&mut self, memory: &mut Memory, program: &Program) -> Result<(), Failure> {
+        let constants = zeroed_buffer(memory, program.constant_data.len().next_multiple_of(4) as u32)?;
+        memory.write(constants.base_address, &program.constant_data, false);
+        self.buffers.insert(Buffer::ConstantData, constants);
+        Ok(())
     }
 
     /// The default block, the constant data or a uniform block.
