@@ -216,6 +216,7 @@ fn describe(target: Target, shader: &Shader, launch: &ComputeLaunch, kernel: &Ke
     let environment = entry![
         simd_size: kernel.simd,
         grf_count: target.hardware().grf_count,
+        disable_mid_thread_preemption: true,
         barrier_count: u8::from(launch.barrier_enable),
         slm_size: launch.shared_local_memory_size,
         required_work_group_size: format!("{:?}", launch.local_size)
