@@ -91,12 +91,56 @@ pub struct PressurePeak {
 /// A value that is live at a [`PressurePeak`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LiveValue {
-    /// The variable that holds it, unless it is a temporary.
+    /// The variable that its statement assigns, if that is named on the same line.
     pub variable: Option<String>,
     /// Where it is computed.
     pub line: Option<SourceLine>,
     /// The bytes of register space that it takes at the peak's width.
     pub bytes: u32,
+}
+
+impl LiveValue {
+    /// A value of this size that is computed at `location`, or else is an input or a constant.
+    pub(crate) fn new(location: Option<Location>, bytes: u32) -> Self {
+        let variable = location.as_ref().and_then(|at| assigned_variable(&at.text, at.column)).map(String::from);
+        Self { variable, line: location.map(SourceLine::from), bytes }
+    }
+}
+
+/// The variable on the left of the assignment that a column of a line belongs to. Values lose their names in SSA
+/// form, and reading them back from the text costs a compilation nothing unless it reports on pressure.
+fn assigned_variable(line: &str, column: u32) -> Option<&str> {
+    const STATEMENT_ENDS: [char; 3] = [';', '{', '}'];
+    let line = line.split("//").next()?;
+    let (at, _) = line.char_indices().nth(column.checked_sub(1)? as usize)?;
+    let start = line[..at].rfind(STATEMENT_ENDS).map_or(0, |end| end + 1);
+    let end = line[at..].find(STATEMENT_ENDS).map_or(line.len(), |length| at + length);
+    let assigns = |&sign: &usize| {
+        let before = &line[..sign];
+        let compares = before.ends_with(['=', '!', '<', '>']) && !before.ends_with("<<") && !before.ends_with(">>");
+        !compares && !line[sign..].starts_with("==")
+    };
+    let mut signs = line[start..end].match_indices('=').map(|(offset, _)| start + offset).filter(assigns);
+    let sign = signs.clone().take_while(|&sign| sign < at).last().or_else(|| signs.next())?;
+
+    // Walk back over the operator, subscripts and fields.
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let mut place = line[start..sign].trim_end_matches(|c| "+-*/%&|^<>".contains(c)).trim_end();
+    loop {
+        let rest = place.trim_end_matches(is_in_name);
+        if place.ends_with(']') {
+            let mut depth = 0;
+            let opens = |c| {
+                depth += i32::from(c == ']') - i32::from(c == '[');
+                depth == 0
+            };
+            place = place[..place.rfind(opens)?].trim_end();
+        } else if let Some(owner) = rest.strip_suffix('.') {
+            place = owner;
+        } else {
+            return Some(&place[rest.len()..]).filter(|name| !name.is_empty());
+        }
+    }
 }
 
 impl PressurePeak {
@@ -120,5 +164,27 @@ impl PressurePeak {
         let rows = rows.map(|(owner, bytes)| format!("{:7}  {owner}", bytes.div_ceil(target.grf_bytes().into())));
         let heading = format!("SIMD{simd} needs {needed} registers of {available}{place}");
         [heading, "Live there, in registers:".into()].into_iter().chain(rows).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_named_after_the_variable_that_its_statement_assigns() {
+        for (marked, name) in [
+            ("vec3 light = a @* b;", Some("light")),
+            ("float a = x, b = y @+ 1.0, c = z;", Some("b")),
+            ("for (int i = 0; i <= 4; i++) state[at[i]].near.xy @+= v;", Some("state")),
+            ("/* é */ if (a == b) bits <<= @f(a != b, a >= b);", Some("bits")),
+            ("float table[4] = @make();", Some("table")),
+            ("x = 1.0; return a @* b; // y = a", None),
+            ("if (a @<= b) { x = 1.0; }", None),
+            ("]] = @a", None),
+        ] {
+            let column = marked.chars().position(|c| c == '@').unwrap() as u32 + 1;
+            assert_eq!(assigned_variable(&marked.replace('@', ""), column), name, "{marked}");
+        }
     }
 }

@@ -34,7 +34,8 @@ pub enum ZebinError {
     )]
     BufferLength,
     #[error(
-        "a zebin cannot carry default uniforms that are indexed at run time or too large to push; put them in a block"
+        "a zebin cannot carry default uniforms that are indexed at run time or too large to push \
+         (over 32 bytes on dg2 and bmg); put them in a block"
     )]
     UniformsInMemory,
     #[error("a zebin cannot carry `{0}`, which only a graphics driver supplies")]
@@ -76,10 +77,7 @@ fn check_delivery(target: Target, shader: &Shader, launch: &ComputeLaunch, kerne
         return Err(ZebinError::Target(target));
     }
     let pushes_buffers = shader.resources.push_ranges.iter().any(|range| range.buffer != Buffer::DefaultUniforms);
-    if pushes_buffers
-        || launch.per_thread_data.thread_index
-        || launch.constant_delivery != ConstantDelivery::IndirectData
-    {
+    if pushes_buffers || launch.per_thread_data.thread_index || launch.constant_delivery == ConstantDelivery::Curbe {
         return Err(ZebinError::NotForRuntime);
     }
     // With no texture bound, the only thing to ask of the sampler is the size of a buffer.
@@ -213,7 +211,7 @@ fn runs(shader: &Shader, uniform: &Uniform) -> Vec<Run> {
 
 /// The `.ze_info` section. It holds only numbers and fixed words, so nothing needs quoting.
 fn describe(target: Target, shader: &Shader, launch: &ComputeLaunch, kernel: &Kernel, arguments: &Arguments) -> String {
-    let environment = entry![
+    let mut environment = entry![
         simd_size: kernel.simd,
         grf_count: target.hardware().grf_count,
         disable_mid_thread_preemption: true,
@@ -221,6 +219,10 @@ fn describe(target: Target, shader: &Shader, launch: &ComputeLaunch, kernel: &Ke
         slm_size: launch.shared_local_memory_size,
         required_work_group_size: format!("{:?}", launch.local_size)
     ];
+    if launch.constant_delivery == ConstantDelivery::Inline {
+        // A kernel asks for local ids only if the walker can make them, so it needs no code to load them from memory.
+        environment.extend(entry![inline_data_payload_size: PUSH_UNIT, work_group_walk_order_dimensions: "[0, 1, 2]"]);
+    }
     let axis_size = (u32::from(kernel.simd) * 2).next_multiple_of(target.grf_bytes());
     let ids_size = u32::from(launch.per_thread_data.local_id_axes) * axis_size;
     let local_ids = (ids_size > 0).then(|| entry![arg_type: "local_id", offset: 0, size: ids_size]);

@@ -20,22 +20,21 @@ pub fn debug_info(code: &Code, allocation: &Allocation, emitted: &Emitted, sourc
 
 /// What is live where the code needs the most registers at this width.
 pub fn pressure_peak(code: &Code, simd: Simd, sources: &SourceMap) -> PressurePeak {
-    let line = |span: Span| sources.location(sources.call_site(span)).map(SourceLine::from);
+    let place = |span: Span| sources.location(sources.call_site(span));
     let Occupancy { intervals, profile, .. } = Occupancy::least(code, simd);
     let (position, held) = (0..).zip(profile).max_by_key(|&(_, held)| held.dwords).unwrap_or_default();
     let live = code.regs().filter(|&reg| {
         code.class(reg) != Class::Flag && (intervals[reg].start..intervals[reg].release()).contains(&position)
     });
-    let describe = |reg| LiveValue {
-        variable: None,
-        line: line(code.insts[intervals[reg].start as usize].span)
-            .filter(|_| code.info(reg).origin == Origin::Computed),
-        bytes: simd.register_bytes() / 8 * code.class(reg).pressure(simd).cast_unsigned(),
+    let describe = |reg| {
+        let is_computed = code.info(reg).origin == Origin::Computed;
+        let bytes = simd.register_bytes() / 8 * code.class(reg).pressure(simd).cast_unsigned();
+        LiveValue::new(place(code.insts[intervals[reg].start as usize].span).filter(|_| is_computed), bytes)
     };
     PressurePeak {
         simd: simd.lanes(),
         registers: held.registers(),
-        line: line(code.insts[position as usize].span),
+        line: place(code.insts[position as usize].span).map(SourceLine::from),
         live: live.map(describe).collect(),
     }
 }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+use indexmap::IndexSet;
 use strum::VariantNames;
 
 use super::stats::{Budget, Tolerance};
-use super::targets;
+use super::{Error, targets};
 use crate::{
     FileIncluder, FrontOptions, MacroOption, Optimization, Options, Stage, Target, TargetEnv, Version, Warnings,
 };
@@ -176,9 +177,10 @@ pub(super) struct SourceArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Compilation")]
 pub(super) struct OptionArgs {
-    /// The GPU: a name from `glisa targets`, or a PCI id
-    #[arg(long, value_name = "GPU", default_value_t, value_parser = targets::parse)]
-    target: Target,
+    /// The GPU: a name from `glisa targets`, or a PCI id; `stats` takes several, as in tgl,dg2,bmg
+    #[arg(long = "target", value_name = "GPU", value_delimiter = ',', action = ArgAction::Set)]
+    #[arg(default_values_t = [Target::default()], value_parser = targets::parse)]
+    targets: Vec<Target>,
     /// Use this width in the stages that have a choice, spilling if need be
     #[arg(long, value_name = "N", value_parser = PossibleValuesParser::new(["8", "16", "32"]).try_map(|n| n.parse::<u8>()))]
     simd: Option<u8>,
@@ -240,7 +242,20 @@ pub(super) struct OptionArgs {
 }
 
 impl OptionArgs {
-    pub fn to_options(&self) -> Options {
+    /// The options for the one target.
+    pub fn to_options(&self) -> Result<Options, Error> {
+        let [options] = self.for_each_target().try_into().map_err(|_| {
+            Error::Usage("this command takes one --target; only `glisa stats` takes several".into())
+        })?;
+        Ok(options)
+    }
+
+    /// The options for each target, once however many of its names are given.
+    pub fn for_each_target(&self) -> Vec<Options> {
+        IndexSet::<&Target>::from_iter(&self.targets).into_iter().map(|&target| self.for_target(target)).collect()
+    }
+
+    fn for_target(&self, target: Target) -> Options {
         let defaults = FrontOptions::default();
         let warnings = match (self.no_warnings, self.deny_warnings) {
             (true, _) => Warnings::Ignore,
@@ -248,7 +263,7 @@ impl OptionArgs {
             (false, false) => Warnings::Report,
         };
         Options {
-            target: self.target,
+            target,
             front: FrontOptions {
                 macros: self.macros.0.clone(),
                 forced_version: self.forced_version,

@@ -102,7 +102,7 @@ pub(super) fn compile(args: &CompileArgs) -> Result<Status, Error> {
         debug_info: args.debug_info || args.html.is_some(),
         print_tree: form == Some(Emit::Tree),
         print_ssa: form == Some(Emit::Ssa),
-        ..args.sources.options.to_options()
+        ..args.sources.options.to_options()?
     };
     let tasks: Vec<_> = jobs.iter().zip(&destinations).collect();
     let (status, shared) = args.sources.batch().run(&tasks, |compiler, &(job, destination), console| {
@@ -188,7 +188,7 @@ pub(super) fn check(args: &SourceArgs) -> Result<Status, Error> {
     } else {
         Link::All
     })?;
-    let options = args.options.to_options();
+    let options = args.options.to_options()?;
     let action = if args.link.is_some() { Compiler::check_linked } else { Compiler::check };
     let (status, _) = args.batch().run(&jobs, |compiler, job, console| {
         job.report(&args.load_and(job, &options, |units, options| action(compiler, units, options)).0, console);

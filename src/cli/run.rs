@@ -14,7 +14,7 @@ pub(super) fn run(args: &RunArgs) -> Result<Status, Error> {
     if args.png.is_some() && tests.len() > 1 {
         return Err(Error::Usage(format!("--png takes one test, and there are {}", tests.len())));
     }
-    let options = args.options.to_options();
+    let options = args.options.to_options()?;
     let simulator = sim::Config {
         seed: args.seed,
         hostile: !args.lenient,

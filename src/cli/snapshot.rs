@@ -19,7 +19,7 @@ enum Outcome {
 
 pub(super) fn snapshot(args: &SnapshotArgs) -> Result<Status, Error> {
     let jobs = args.sources.jobs(Link::Name)?;
-    let options = args.sources.options.to_options();
+    let options = args.sources.options.to_options()?;
     let suffix = format!("{}.golden", options.target);
     let goldens = inputs::distinct(&jobs, jobs.iter().map(|job| job.name.with_added_extension(&suffix)).collect())?;
     let tasks: Vec<_> = jobs.iter().zip(&goldens).collect();

@@ -2,9 +2,11 @@
 
 mod compile;
 mod depfiles;
+mod formats;
 mod kernels;
 mod readme;
 mod run;
+mod samples;
 mod snapshot;
 mod stats;
 

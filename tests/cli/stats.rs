@@ -38,8 +38,25 @@ fn the_table_says_what_bounds_a_shader() {
         ("a.comp", COMPUTE, "memory"),
     ] {
         let table = Project::new(&[(name, text)]).succeed(&format!("stats {name}"));
-        assert_eq!(table.lines().nth(1).unwrap().split_whitespace().nth(2), Some(bound), "{table}");
+        assert_eq!(table.lines().nth(1).unwrap().split_whitespace().nth(3), Some(bound), "{table}");
     }
+}
+
+#[test]
+fn targets_stand_side_by_side() {
+    let project = Project::new(&[("a.vert", VERTEX), ("a.frag", FRAGMENT), ("b.frag", BROKEN)]);
+    let table = project.succeed("stats --simd 16 --target tgl,dg2,adl,bmg --link a.vert a.frag");
+    let row = |line: &str| line.split_whitespace().rev().skip(9).take(2).collect::<Vec<_>>().join(" ");
+    assert_eq!(
+        table.lines().skip(1).map(row).collect::<Vec<_>>(),
+        ["tgl vertex", "dg2 vertex", "bmg vertex", "tgl fragment", "dg2 fragment", "bmg fragment"]
+    );
+    project.write("base", project.succeed("stats --json --keep k --target tgl,bmg a.vert"));
+    assert_eq!(project.files("k"), ["a.vert.bmg.vertex.simd16.bin", "a.vert.tgl.vertex.simd8.bin"]);
+    let report = project.succeed("stats --baseline base --target dg2,bmg a.vert");
+    assert!(report.contains("0 better, 0 worse, 1 added, 1 removed, 1 unchanged"), "{report}");
+    assert_eq!(project.fail("stats --target tgl,bmg b.frag", 1, "missing").stderr.matches("error:").count(), 1);
+    project.fail("--target tgl,bmg a.vert", 2, "one --target");
 }
 
 #[test]
@@ -71,7 +88,7 @@ fn a_baseline_sorts_kernels_and_can_fail_a_build() {
     for part in ["better  down.frag", "worse   up.frag", "added   new.frag", "removed gone.frag", "1 unchanged"] {
         assert!(report.contains(part), "{report}");
     }
-    project.fail(&format!("{line} --max-regression 5%"), 3, "up.frag fragment SIMD8: instructions");
+    project.fail(&format!("{line} --max-regression 5%"), 3, "up.frag tgl fragment SIMD8: instructions");
     project.succeed(&format!("{line} --max-regression 10000"));
     project.succeed(&format!("{line} --max-regression sends=0"));
     project.fail("stats --baseline base --max-regression 5 new.frag", 3, "nothing was compared");

@@ -150,7 +150,7 @@ impl<'a> Comparison<'a> {
             && self.pairs.iter().all(|pair| pair.verdict() == Verdict::Added || pair.verdict() == Verdict::Removed)
         {
             excesses.push(
-                "no kernel is in the baseline, so nothing was compared; are the paths spelled as they were then?"
+                "no kernel is in the baseline, so nothing was compared; are the paths and the target as they were then?"
                     .into(),
             );
         }

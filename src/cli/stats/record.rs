@@ -20,8 +20,7 @@ pub(super) struct Record {
     pub sources: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    target: Option<String>,
+    pub target: Target,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     compile_ms: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -93,14 +92,14 @@ impl KernelRecord {
 
 impl Record {
     /// A record with no kernels yet.
-    pub fn new(job: &Job, compilation: &Compilation, time: Duration) -> Self {
+    pub fn new(job: &Job, target: Target, compilation: &Compilation, time: Duration) -> Self {
         let error = compilation.first_error().map(|error| match &error.location {
             Some(at) => format!("{}:{}:{}: {}", at.file, at.line, at.column, error.message),
             None => error.message.clone(),
         });
         Self {
             sources: job.sources.iter().map(|path| path.to_string_lossy().into()).collect(),
-            target: compilation.program.as_ref().map(|program| program.target.to_string()),
+            target,
             compile_ms: error.is_none().then(|| time.as_nanos() as f64 / 1e6),
             error,
             kernels: Vec::new(),
@@ -109,11 +108,11 @@ impl Record {
     }
 
     /// What tells programs apart, however their paths were spelled and ordered, and on whichever system.
-    pub fn identity(&self) -> Vec<PathBuf> {
+    pub fn identity(&self) -> (Vec<PathBuf>, Target) {
         let mut paths: Vec<_> =
             self.sources.iter().map(|path| inputs::tidy(path.replace('\\', "/").as_ref())).collect();
         paths.sort();
-        paths
+        (paths, self.target)
     }
 
     pub fn name(&self) -> String {
@@ -121,7 +120,7 @@ impl Record {
     }
 
     pub fn name_of(&self, kernel: &KernelRecord) -> String {
-        format!("{} {} SIMD{}", self.name(), kernel.stage, kernel.simd)
+        format!("{} {} {} SIMD{}", self.name(), self.target, kernel.stage, kernel.simd)
     }
 
     /// The width of a stage's widest kernel.

@@ -4,6 +4,7 @@
 //! tiling and branches. The simulator is not told who compiled them.
 
 mod layouts;
+mod runtime;
 mod script;
 mod shaders;
 mod stream;

@@ -225,16 +225,25 @@ impl Stream<'_> {
         let offset = self.packet("MEDIA_INTERFACE_DESCRIPTOR_LOAD").address("Interface Descriptor Data Start Address");
         let (descriptor, curbe) =
             (self.dynamic_state("INTERFACE_DESCRIPTOR_DATA", offset, 0), self.packet("MEDIA_CURBE_LOAD"));
+        let (constant_delivery, constants, bytes) = match walker.address("Indirect Data Length") {
+            0 => {
+                let start = self.base("Dynamic State") + curbe.address("CURBE Data Start Address");
+                (ConstantDelivery::Curbe, start, curbe.address("CURBE Total Data Length"))
+            }
+            bytes => {
+                let start = self.base("Indirect Object") + walker.address("Indirect Data Start Address");
+                (ConstantDelivery::IndirectData, start, bytes)
+            }
+        };
         let launch = ComputeLaunch {
             barrier_enable: descriptor.is("Barrier Enable"),
             cross_thread_constant_data_read_length: descriptor.byte("Cross-Thread Constant Data Read Length"),
             constant_urb_entry_read_length: descriptor.byte("Constant URB Entry Read Length"),
             right_execution_mask: walker.get("Right Execution Mask"),
-            constant_delivery: ConstantDelivery::Curbe,
+            constant_delivery,
             ..ComputeLaunch::default()
         };
-        let constants = self.base("Dynamic State") + curbe.address("CURBE Data Start Address");
-        let constants = self.dwords(constants, curbe.address("CURBE Total Data Length") / 4).collect();
+        let constants = self.dwords(constants, bytes / 4).collect();
         let scratch = self.scratch(&self.packet("MEDIA_VFE_STATE"), "Per Thread Scratch Space");
         self.compute(walker, &descriptor, launch, constants, scratch)
     }

@@ -33,9 +33,12 @@ impl Stream<'_> {
     ) -> Result<Bindings, Failure> {
         let pool = self.packet("3DSTATE_BINDING_TABLE_POOL_ALLOC").address("Binding Table Pool Base Address");
         let scale = if self.target == Target::Tgl { XE_LP_TABLE_POINTER_SCALE } else { 1 };
-        let entries = self.dwords(pool + table * scale, count.unwrap_or(MAX_SURFACES));
         let heap = self.base("Surface State");
-        let surfaces = entries.take_while(|entry| entry.bits != 0).map(|entry| {
+        // Intel's compute runtime keeps its tables among the surfaces, the first of which may be at offset 0.
+        let (table, is_among_surfaces) = if pool == 0 || pool == heap { (heap + table, true) } else { (pool + table * scale, false) };
+        let entries = self.dwords(table, count.unwrap_or(MAX_SURFACES)).enumerate();
+        let entries = entries.take_while(|&(index, entry)| entry.bits != 0 || (index == 0 && is_among_surfaces));
+        let surfaces = entries.map(|(_, entry)| {
             surface(&self.layouts.state(&self.memory, "RENDER_SURFACE_STATE", heap + u64::from(entry.bits), 0))
         });
         Ok(Bindings {

@@ -9,7 +9,7 @@ use glisa::build::Build;
 use glisa::{IncludeKind, Includer, Options, Program, Source, Stage, Unit};
 
 /// Names that differ only in case or punctuation, or that the generated code uses itself.
-const AWKWARD_NAMES: &str = include_str!("shaders/awkward-names.frag");
+const AWKWARD_NAMES: &str = include_str!("../shaders/awkward-names.frag");
 
 fn lit(options: &Options) -> Program {
     let units = ["shaders/lit.vert", "shaders/lit.frag"].map(|path| Unit::read(path).unwrap());
