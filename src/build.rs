@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs, process};
 
-use crate::{Compiler, Diagnostic, Errors, FileIncluder, Options, Program, Severity, Unit};
+use crate::{Compiler, Diagnostic, Errors, FileIncluder, Options, Program, Severity, Target, Unit};
 
 /// Compiles each file as its own program, with the default options. A failure ends the build script.
 pub fn compile(files: impl IntoIterator<Item = impl AsRef<Path>>) {
@@ -55,6 +55,12 @@ impl Build {
     /// Adds a program that is linked from several files.
     pub fn program(mut self, name: impl Into<String>, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         self.programs.push((name.into(), files.into_iter().map(|file| file.as_ref().into()).collect()));
+        self
+    }
+
+    /// Compiles every program for this GPU.
+    pub fn target(mut self, target: Target) -> Self {
+        self.options.target = target;
         self
     }
 

@@ -18,7 +18,6 @@ use crate::isa::{self, SharedFunction};
 const ZE_INFO: elf::SectionType = elf::SectionType(0xff00_0011);
 const NOTE_OWNER: &[u8; 8] = b"IntelGT\0";
 const NOTE_CORE_FAMILY: u32 = 2;
-const TGL_CORE_FAMILY: u32 = 18;
 const GROUP_COUNT: &str = "gl_NumWorkGroups";
 
 /// Why Intel's compute runtime cannot launch a program.
@@ -42,8 +41,6 @@ pub enum ZebinError {
     DriverUniform(String),
     #[error("a zebin cannot carry the array of blocks `{0}`, which has no fixed length")]
     UnsizedArray(String),
-    #[error("a zebin can be made only for tgl, not for {0}")]
-    Target(Target),
     #[error("the program was not compiled with `Options::compute_runtime`")]
     NotForRuntime,
 }
@@ -59,9 +56,13 @@ impl Program {
         let arguments = Arguments::of(self, shader)?;
         check_delivery(self.target, shader, launch, kernel)?;
         let info = describe(self.target, shader, launch, kernel, &arguments);
-
+        let core_family: u32 = match self.target {
+            Target::Tgl => 18,
+            Target::Dg2 => 0x0c07,
+            Target::Bmg => 0x0c09,
+        };
         let header = [NOTE_OWNER.len() as u32, 4, NOTE_CORE_FAMILY].map(u32::to_le_bytes);
-        let note = [header.as_flattened(), NOTE_OWNER, &TGL_CORE_FAMILY.to_le_bytes()].concat();
+        let note = [header.as_flattened(), NOTE_OWNER, &core_family.to_le_bytes()].concat();
         let mut sections = vec![
             Section::code(".text.main".into(), &kernel.code),
             Section::other(".ze_info", ZE_INFO, info.as_bytes()),
@@ -73,9 +74,6 @@ impl Program {
 }
 
 fn check_delivery(target: Target, shader: &Shader, launch: &ComputeLaunch, kernel: &Kernel) -> Result<(), ZebinError> {
-    if launch.constant_delivery == ConstantDelivery::Inline {
-        return Err(ZebinError::Target(target));
-    }
     let pushes_buffers = shader.resources.push_ranges.iter().any(|range| range.buffer != Buffer::DefaultUniforms);
     if pushes_buffers || launch.per_thread_data.thread_index || launch.constant_delivery == ConstantDelivery::Curbe {
         return Err(ZebinError::NotForRuntime);

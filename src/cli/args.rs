@@ -244,9 +244,10 @@ pub(super) struct OptionArgs {
 impl OptionArgs {
     /// The options for the one target.
     pub fn to_options(&self) -> Result<Options, Error> {
-        let [options] = self.for_each_target().try_into().map_err(|_| {
-            Error::Usage("this command takes one --target; only `glisa stats` takes several".into())
-        })?;
+        let [options] = self
+            .for_each_target()
+            .try_into()
+            .map_err(|_| Error::Usage("this command takes one --target; only `glisa stats` takes several".into()))?;
         Ok(options)
     }
 

@@ -36,6 +36,7 @@ struct ShaderView {
 struct KernelView {
     simd: u8,
     statistics: Statistics,
+    cycles: u32,
     bound: Bound,
     instructions: Vec<InstructionView>,
 }
@@ -89,7 +90,8 @@ impl ShaderView {
             cycles,
         };
         let instructions = isa::instruction_cycles(target, &instructions).enumerate().map(view).collect();
-        KernelView { simd: kernel.simd, statistics: kernel.statistics, bound: Bound::of(target, kernel), instructions }
+        let (cycles, bound) = (kernel.cycles(target), Bound::of(target, kernel));
+        KernelView { simd: kernel.simd, statistics: kernel.statistics, cycles, bound, instructions }
     }
 
     /// Finds a line among the files. Of an include, or of text that `#line` renumbers, only such lines are shown.

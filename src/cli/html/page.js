@@ -72,7 +72,7 @@ function choose(key, scrolled) {
 function showKernel(program, shader, kernel, button) {
   for (const each of $("kernels").children) each.setAttribute("aria-pressed", each === button);
   instructions = kernel.instructions;
-  const figures = Object.entries({ target: program.target, ...kernel.statistics, bound: kernel.bound });
+  const figures = Object.entries({ target: program.target, ...kernel.statistics, cycles: kernel.cycles, bound: kernel.bound });
   $("figures").replaceChildren(...figures.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, String(value))]));
   $("peak").textContent = shader.pressure.join("\n");
   showSource(shader);

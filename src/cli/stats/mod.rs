@@ -93,7 +93,8 @@ fn measure(
                 ),
             };
             for (stage, kernel) in program.kernels() {
-                let file = kept.as_ref().map(|name| name.with_added_extension(format!("{stage}.simd{}.bin", kernel.simd)));
+                let file =
+                    kept.as_ref().map(|name| name.with_added_extension(format!("{stage}.simd{}.bin", kernel.simd)));
                 file.iter().try_for_each(|file| console.save(file, &kernel.code))?;
                 measured.record.kernels.push(KernelRecord::new(program.target, stage, kernel, file));
             }

@@ -108,7 +108,8 @@ fn the_runtime_enqueues_the_corpus() {
     for target in peers::targets() {
         let attempt = |path: &PathBuf| {
             let program = compile_if_compute(path, target)?;
-            let outcome = program.to_zebin().map(|zebin| enqueue(target, &zebin, [2, 1, 1], &blank_arguments(&program)));
+            let outcome =
+                program.to_zebin().map(|zebin| enqueue(target, &zebin, [2, 1, 1], &blank_arguments(&program)));
             Some(outcome.map(|enqueued| enqueued.err().map(|why| format!("{}: {why}", path.display()))))
         };
         let (mut carried, mut refused) = (Vec::new(), BTreeMap::new());
@@ -133,7 +134,8 @@ fn check(source: &str, groups: [u32; 3], arguments: &[Argument], block: u32, exp
         let replayer = Replayer::new(target);
         let mut stream = Stream::new(target, &replayer.layouts, folder.path());
         let work = stream.next_work().unwrap().expect("the runtime dispatches the kernel");
-        work.run(&mut stream.memory, target, &Config::default(), None).unwrap_or_else(|why| panic!("{target}: {why:?}"));
+        work.run(&mut stream.memory, target, &Config::default(), None)
+            .unwrap_or_else(|why| panic!("{target}: {why:?}"));
 
         let (table, wanted) = (&program.shaders[0].resources.binding_table, Buffer::Block { block, element: 0 });
         let index = table.iter().position(|&binding| binding == Binding::Buffer(wanted)).unwrap();
@@ -191,6 +193,7 @@ fn the_runtime_passes_every_kind_of_argument() {
     let mut arguments = Vec::from([vec![0], vec![1], vec![1000], vec![0; 16], vec![60]].map(Argument::Buffer));
     arguments.extend([&[0][..], &[1, 2, 3], &[200, 100]].map(|value| Argument::Value(bytes(value))));
     let primes = (2..).filter(|n| (2..*n).all(|divisor| n % divisor != 0));
-    let expected: Vec<_> = (0..16).zip(primes).map(|(lane, prime)| prime * 1000 + 3 + (100 + lane) * lane + 60).collect();
+    let expected: Vec<_> =
+        (0..16).zip(primes).map(|(lane, prime)| prime * 1000 + 3 + (100 + lane) * lane + 60).collect();
     check(source, [1, 1, 1], &arguments, 2, &expected);
 }

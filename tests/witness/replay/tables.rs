@@ -35,7 +35,8 @@ impl Stream<'_> {
         let scale = if self.target == Target::Tgl { XE_LP_TABLE_POINTER_SCALE } else { 1 };
         let heap = self.base("Surface State");
         // Intel's compute runtime keeps its tables among the surfaces, the first of which may be at offset 0.
-        let (table, is_among_surfaces) = if pool == 0 || pool == heap { (heap + table, true) } else { (pool + table * scale, false) };
+        let (table, is_among_surfaces) =
+            if pool == 0 || pool == heap { (heap + table, true) } else { (pool + table * scale, false) };
         let entries = self.dwords(table, count.unwrap_or(MAX_SURFACES)).enumerate();
         let entries = entries.take_while(|&(index, entry)| entry.bits != 0 || (index == 0 && is_among_surfaces));
         let surfaces = entries.map(|(_, entry)| {
