@@ -72,7 +72,7 @@ fn one_output_links_every_input() {
     assert_eq!(stages(&project, "p"), [Stage::Vertex, Stage::Fragment]);
     project.succeed("check v.vert f.frag lib.frag");
     project.succeed("check --link v.vert f.frag lib.frag");
-    project.fail("check --link v.vert f.frag", 1, "`f");
+    project.fail("check --link v.vert f.frag", 1, "never defined");
 }
 
 #[test]
