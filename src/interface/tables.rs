@@ -6,7 +6,7 @@ use crate::ssa::Resource;
 
 /// Higher indices name special surfaces.
 const MAX_SURFACES: usize = 240;
-const MAX_SAMPLERS: usize = 128;
+const MAX_SAMPLERS: usize = 240;
 
 /// The entries given out so far.
 pub struct Tables<'a> {

@@ -139,7 +139,10 @@ impl Builder {
             let step = self.apply(Op::FMul, &[t, difference]);
             return self.apply(Op::FAdd, &[a, step]);
         }
-        if self.exact || rank_t == Rank::Constant || rank_t.max(rank_a.min(rank_b)) < rank_a.max(rank_b) {
+        // With an end of one, the components of a vector share all but one instruction.
+        let has_unit_end = [a, b].map(|end| self.constant(end)).contains(&Some(1f32.to_bits()));
+        if self.exact || has_unit_end || rank_t == Rank::Constant || rank_t.max(rank_a.min(rank_b)) < rank_a.max(rank_b)
+        {
             let (one, less_t) = (self.float(1.0), self.apply(Op::FNeg, &[t]));
             let rest = self.apply(Op::FAdd, &[one, less_t]);
             let parts = [self.apply(Op::FMul, &[a, rest]), self.apply(Op::FMul, &[b, t])];

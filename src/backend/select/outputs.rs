@@ -1,5 +1,6 @@
 //! The messages that carry a stage's outputs, the last of which ends the thread.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Selector;
@@ -102,7 +103,12 @@ impl Selector<'_, '_> {
             pair.dwords[usize::from(dword - 4 * pair.first_slot)] = value;
             pair.ready = pair.ready.max(positions[value]);
         }
-        pairs.sort_by_key(|pair| std::cmp::Reverse(pair.ready));
+        // The last message must be sent from the top of the file, and any other can send attributes where they are.
+        let is_attribute = |value: &&Value| matches!(self.function.kind(**value), Kind::Attribute(_));
+        let last =
+            pairs.iter_mut().min_by_key(|pair| (pair.dwords.iter().filter(is_attribute).count(), Reverse(pair.ready)));
+        last.into_iter().for_each(|last| last.ready = usize::MAX);
+        pairs.sort_by_key(|pair| Reverse(pair.ready));
     }
 
     /// Writes the slots that are complete, so that they hold no registers.

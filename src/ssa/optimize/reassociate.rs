@@ -18,11 +18,14 @@ const MAX_OPERATIONS: u8 = 7;
 /// An operand of a whole tree.
 #[derive(Clone, Copy)]
 struct Term {
+    old: Value,
     value: Value,
     rank: Rank,
     uses: u32,
     is_product: bool,
 }
+
+type Terms = SmallVec<[Term; 8]>;
 
 /// The operations that belong to the tree of their only user.
 pub(super) fn absorbed(function: &Function, layout: &Layout) -> Table<bool> {
@@ -46,12 +49,16 @@ pub(super) fn absorbed(function: &Function, layout: &Layout) -> Table<bool> {
 
 impl Sweep<'_> {
     pub(super) fn reassociate(&mut self, op: Op, root: Value) -> Option<Value> {
-        let mut terms = SmallVec::<[Term; 8]>::new();
+        let mut terms = Terms::new();
         self.gather(root, &mut terms)?;
+        if op == Op::FAdd {
+            self.factor(&mut terms)?;
+        }
         match op {
-            Op::FMul => terms.sort_by_key(|term| (term.rank, Reverse(term.uses))),
+            Op::FMul => return Some(self.multiply(terms)?.value),
             // A constant stays outermost, where neighbouring addresses differ.
             Op::IAdd => terms.sort_by_key(|term| (term.rank == Rank::Constant, term.rank, Reverse(term.uses))),
+            _ if terms.len() < 3 => {}
             _ if terms.iter().filter(|term| term.rank != Rank::Varying).count() > 1
                 || terms.iter().any(|term| term.is_product) =>
             {
@@ -59,11 +66,56 @@ impl Sweep<'_> {
             }
             _ => {}
         }
-        terms.iter().map(|term| term.value).reduce(|total, term| self.builder.apply(op, &[total, term]))
+        Some(self.combine(op, &terms)?.value)
+    }
+
+    /// Takes out the factors that all of a sum's longer products share, as in a dot product with a normalized vector.
+    fn factor(&mut self, terms: &mut Terms) -> Option<()> {
+        let is_long = |term: &Term| {
+            self.old.result_of(Op::FMul, term.old).is_some_and(|factors| {
+                term.is_product && !self.old[term.old].exact && factors.iter().any(|&factor| self.absorbed[factor])
+            })
+        };
+        if terms.iter().filter(|term| is_long(term)).count() < 2 {
+            return Some(());
+        }
+        let mut products = SmallVec::<[Terms; 4]>::new();
+        for term in terms.iter().filter(|term| is_long(term)) {
+            products.push(Terms::new());
+            self.gather(term.old, products.last_mut()?)?;
+        }
+        let (mut common, mut others): (Terms, Terms) =
+            (Terms::new(), terms.iter().copied().filter(|term| !is_long(term)).collect());
+        for factor in products[0].clone() {
+            let place = |product: &Terms| {
+                product.iter().position(|other| other.value == factor.value).filter(|_| product.len() > 2)
+            };
+            if let Some(places) = products.iter().map(place).collect::<Option<SmallVec<[usize; 4]>>>() {
+                products.iter_mut().zip(places).for_each(|(product, place)| _ = product.remove(place));
+                common.push(factor);
+            }
+        }
+        if !common.is_empty() {
+            let rests: Terms = products.into_iter().map(|product| self.multiply(product)).collect::<Option<_>>()?;
+            common.push(self.combine(Op::FAdd, &rests)?);
+            others.push(self.multiply(common)?);
+            *terms = others;
+        }
+        Some(())
+    }
+
+    fn multiply(&mut self, mut factors: Terms) -> Option<Term> {
+        factors.sort_by_key(|factor| (factor.rank, Reverse(factor.uses)));
+        self.combine(Op::FMul, &factors)
+    }
+
+    fn combine(&mut self, op: Op, terms: &[Term]) -> Option<Term> {
+        let value = terms.iter().map(|term| term.value).reduce(|total, term| self.builder.apply(op, &[total, term]))?;
+        Some(Term { value, rank: self.builder.function()[value].rank, uses: 1, is_product: op == Op::FMul, ..terms[0] })
     }
 
     /// Adds a tree's terms, in the order in which they were first combined.
-    fn gather(&self, node: Value, terms: &mut SmallVec<[Term; 8]>) -> Option<()> {
+    fn gather(&self, node: Value, terms: &mut Terms) -> Option<()> {
         let operands = self.old.operands(node);
         for &inner in operands.iter().filter(|&&operand| self.absorbed[operand]) {
             self.gather(inner, terms)?;
@@ -72,7 +124,13 @@ impl Sweep<'_> {
             let (value, usage) = (self.new[leaf]?, &self.layout.usage);
             let unsigned = self.old.result_of(Op::FNeg, leaf).map_or(leaf, |operands| operands[0]);
             let is_product = self.old.result_of(Op::FMul, unsigned).is_some() && usage.uses(unsigned) == 1;
-            terms.push(Term { value, rank: self.builder.function()[value].rank, uses: usage.uses(leaf), is_product });
+            terms.push(Term {
+                old: leaf,
+                value,
+                rank: self.builder.function()[value].rank,
+                uses: usage.uses(leaf),
+                is_product,
+            });
         }
         Some(())
     }
