@@ -7,16 +7,20 @@
 use smallvec::SmallVec;
 
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Reg, RegTable, Simd};
-use crate::isa::{Flag, Opcode};
+use crate::isa::{Flag, Hardware, Opcode};
 
 const NEVER: u32 = u32::MAX;
 /// Where [`Reg::DEAD_PIXELS`] lives.
 pub const DEAD_PIXELS: Flag = Flag::new(1, 0);
 
 /// The flags that booleans may have.
-pub fn available(code: &Code, simd: Simd) -> SmallVec<[Flag; 4]> {
+pub fn available(code: &Code, simd: Simd, hardware: &Hardware) -> SmallVec<[Flag; 4]> {
     let tracks_pixels = code.insts.iter().any(|inst| matches!(inst.op, Op::FindHelpers));
-    (0..4).step_by(simd.pieces().into()).map(Flag).filter(|&flag| !(tracks_pixels && flag == DEAD_PIXELS)).collect()
+    (0..2 * hardware.flag_registers)
+        .step_by(simd.lanes().div_ceil(16).into())
+        .map(Flag)
+        .filter(|&flag| !(tracks_pixels && flag == DEAD_PIXELS))
+        .collect()
 }
 
 /// Sets the `bits` of each flag operand to its register.

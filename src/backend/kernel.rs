@@ -52,7 +52,8 @@ impl Builder<'_> {
     pub fn without_spills(&mut self, selection: &mut Selection, payload: &Payload, simd: Simd) -> Option<Built> {
         let scratch_bytes = selection.private_bytes;
         if let Some(code) = selection.scheduled.take().map(|insts| selection.code.with_order(insts)) {
-            let (held, room) = (Occupancy::roomy(&code, simd).peak, room(&code, simd, SCHEDULING_BUDGETS[0]));
+            let (held, room) =
+                (Occupancy::roomy(&code, simd).peak, room(&code, simd, self.options, SCHEDULING_BUDGETS[0]));
             if held.max(room) == room
                 && let code = self.leave_ssa(code, simd)
                 && let Some(kernel) = self.finish(code, payload, simd, true)
@@ -120,7 +121,7 @@ impl Builder<'_> {
     fn schedule(&mut self, code: &Code, simd: Simd, occupancy: Occupancy, budget: i32) -> Code {
         let mut code = code.clone();
         if self.options.enables(Optimization::Scheduling) {
-            let room = room(&code, simd, budget);
+            let room = room(&code, simd, self.options, budget);
             schedule::schedule(&mut code, simd, &self.options.target.hardware().timing, occupancy, room);
             self.lap("schedule");
         }
@@ -128,7 +129,7 @@ impl Builder<'_> {
     }
 
     fn leave_ssa(&mut self, mut code: Code, simd: Simd) -> Code {
-        let flags = flags::available(&code, simd);
+        let flags = flags::available(&code, simd, self.options.target.hardware());
         flags::allocate(&mut code, &flags);
         coalesce::coalesce(&mut code);
         self.lap("coalesce");
@@ -163,8 +164,8 @@ impl Builder<'_> {
 }
 
 /// So many registers, and all the flags.
-fn room(code: &Code, simd: Simd, registers: i32) -> Load {
-    Load { dwords: 8 * registers, flags: flags::available(code, simd).len() as i32 }
+fn room(code: &Code, simd: Simd, options: &Options, registers: i32) -> Load {
+    Load { dwords: 8 * registers, flags: flags::available(code, simd, options.target.hardware()).len() as i32 }
 }
 
 fn statistics(

@@ -1,7 +1,7 @@
 //! Machine IR: the hardware's operations, on virtual registers.
 //!
-//! A thread is one or two *pieces* of 8 or 16 lanes. An instruction stands for one machine instruction for each
-//! piece, and each piece of a register is allocated on its own, so SIMD16 and SIMD32 share their code.
+//! A thread is one or two *pieces* of at most two registers of lanes. An instruction stands for one machine
+//! instruction for each piece, and each piece of a register is allocated on its own, so two widths can share their code.
 //!
 //! The code starts in SSA form, but for registers that a few instructions in a row fill part by part. The markers
 //! of control flow carry the phis: each copies its sources to its destinations, in parallel, along its edge.
@@ -40,12 +40,12 @@ impl Simd {
 
     /// Lanes in a piece.
     pub fn piece_lanes(self) -> u8 {
-        self.lanes.min(16)
+        self.lanes.min(2 * self.register_lanes)
     }
 
     /// Pieces in a thread.
     pub fn pieces(self) -> u8 {
-        1 + self.lanes / 32
+        1 + u8::from(self.lanes > 2 * self.register_lanes)
     }
 
     /// Words in a general register.
@@ -255,7 +255,7 @@ pub enum Lanes {
 
 impl Lanes {
     /// The active ones, a piece at a time.
-    pub const ACTIVE: Self = Self::Active(16);
+    pub const ACTIVE: Self = Self::Active(32);
 }
 
 /// A message. Its sources are its payload, then any addend to its descriptor, then any predicate.
@@ -271,7 +271,7 @@ pub struct Send {
     pub split: u8,
     /// What it does to memory.
     pub access: Access,
-    /// For a message that serves only eight lanes, the registers of its result. Its destination is then room
+    /// For a message that serves only a register of lanes, the registers of its result. Its destination is then room
     /// for both halves of a piece, in which each payload is gathered and each result arrives.
     pub narrow_result: Option<u8>,
 }

@@ -48,7 +48,8 @@ impl Slice {
         Self { first: 0, count, unmasked: true }
     }
 
-    fn piece(self) -> u8 {
+    /// Which 16 lanes it starts in.
+    fn half(self) -> u8 {
         self.first / 16
     }
 
@@ -91,7 +92,7 @@ impl Emitter<'_> {
             Op::Deinterleave => self.deinterleave(defs, uses),
             Op::FindHelpers => {
                 for slice in self.slices(Lanes::ACTIVE, 16) {
-                    let dead = isa::Operand::flag(Flag(flag(defs[0]).0 + slice.piece()), Type::UW);
+                    let dead = isa::Operand::flag(Flag(flag(defs[0]).0 + slice.half()), Type::UW);
                     self.issue(Slice::unmasked(1).instruction(Opcode::Not, dead, &[self.operand(uses[0], slice)]));
                 }
             }
@@ -145,8 +146,9 @@ impl Emitter<'_> {
 
     /// The byte address of what a slice's first lane sees.
     fn address(&self, operand: Operand, slice: Slice) -> u32 {
-        let lane = if self.code.class(operand.reg).is_per_piece() { slice.first % 16 } else { slice.first };
-        let start = self.allocation.addresses[operand.reg][usize::from(slice.piece())];
+        let within = slice.first & (self.simd.piece_lanes() - 1);
+        let lane = if self.code.class(operand.reg).is_per_piece() { within } else { slice.first };
+        let start = self.allocation.addresses[operand.reg][usize::from(within != slice.first)];
         u32::from(start) + operand.bits + u32::from(lane) * u32::from(operand.pitch)
     }
 
@@ -166,7 +168,7 @@ impl Emitter<'_> {
         let (test, sources) = self.code.split_flag(self.code.uses(inst));
         // An operand spans at most two registers.
         let is_sparse = results.iter().chain(sources).any(|operand| operand.pitch > 4);
-        for slice in self.slices(inst.lanes, if is_sparse { self.simd.register_lanes() } else { 16 }) {
+        for slice in self.slices(inst.lanes, if is_sparse { self.simd.register_lanes() } else { 32 }) {
             let mut operands = [isa::Operand::NONE; 3];
             operands.iter_mut().zip(sources).for_each(|(operand, &source)| *operand = self.operand(source, slice));
             self.issue(Instruction {
@@ -253,7 +255,7 @@ fn shares_multiplier(last: &Instruction, next: &Instruction) -> bool {
     let is_same_register = now.grf_number().is_some() && now.grf_number() == before.grf_number();
     [last.opcode, next.opcode] == [Opcode::Mul; 2]
         && is_same_register
-        && now != before
+        && before.region.stride(last.exec_size) != Some(1)
         && now.region.stride(next.exec_size) == Some(1)
 }
 

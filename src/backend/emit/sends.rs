@@ -22,7 +22,7 @@ impl Emitter<'_> {
         let (test, sources) = self.code.split_flag(self.code.uses(inst));
         let (parts, addend) = sources.split_at(send.parts.into());
         let results = self.code.defs(inst);
-        for slice in self.slices(inst.lanes, 16) {
+        for slice in self.slices(inst.lanes, 32) {
             let runs = match send.narrow_result {
                 Some(length) => self.gather(slice, parts.split_at(send.header.into()), results[0], length),
                 None => {
@@ -73,7 +73,7 @@ impl Emitter<'_> {
     pub(super) fn scratch(&mut self, inst: &Inst, direction: Direction, slot: u16) {
         let (parts, surface) = self.code.uses(inst).split_at(1 + usize::from(direction == Direction::Write));
         let registers = Class::Vector.extent(self.simd).0;
-        for slice in self.slices(Lanes::ACTIVE, 16) {
+        for slice in self.slices(Lanes::ACTIVE, 32) {
             let runs = [&parts[..1], &parts[1..], self.code.defs(inst)].map(|run| self.run(run, slice));
             if let Some(&surface) = surface.first() {
                 let op = LscOp::Transfer(direction, ElementSize::Dword, Elements::Vector(1));
@@ -82,7 +82,7 @@ impl Emitter<'_> {
                 self.add_to_descriptor(&mut instruction, request, surface);
                 self.issue(instruction);
             } else {
-                let op = DataOp::Scratch { direction, registers, offset: slot + u16::from(slice.piece() * registers) };
+                let op = DataOp::Scratch { direction, registers, offset: slot + u16::from(slice.half() * registers) };
                 let request = Message::Data(DataMessage { op, surface: Surface::STATELESS });
                 self.issue(message(self.target, slice, request, true, runs));
             }
@@ -93,8 +93,8 @@ impl Emitter<'_> {
     fn run(&self, operands: &[Operand], slice: Slice) -> Run {
         let Some(first) = operands.first() else { return EMPTY };
         let register = |operand: &Operand| {
-            (self.allocation.addresses[operand.reg][usize::from(slice.piece())] / self.simd.register_bytes() as u16)
-                as u8
+            (self.allocation.addresses[operand.reg][usize::from(slice.first >= self.simd.piece_lanes())]
+                / self.simd.register_bytes() as u16) as u8
         };
         let end = operands.iter().fold(register(first), |next, operand| {
             debug_assert_eq!(register(operand), next, "a run has a gap");
@@ -103,7 +103,7 @@ impl Emitter<'_> {
         (register(first), end - register(first))
     }
 
-    /// Copies eight lanes of each part to their half of `room`, where the result will also arrive.
+    /// Copies a register of lanes of each part to their half of `room`, where the result will also arrive.
     fn gather(
         &mut self,
         slice: Slice,
@@ -112,7 +112,7 @@ impl Emitter<'_> {
         result_length: u8,
     ) -> [Run; 3] {
         let (start, length) = self.run(&[room], slice);
-        let first = start + slice.first % 16 / 8 * length / 2;
+        let first = start + slice.first / slice.count % 2 * length / 2;
         for (register, &part) in (first..).zip(parts) {
             let (ty, part) = part.for_copy();
             self.issue(slice.instruction(Opcode::Mov, isa::Operand::grf(register, ty), &[self.operand(part, slice)]));
@@ -158,8 +158,8 @@ fn message(
 /// Some messages name the lanes that they serve.
 fn for_lanes(mut message: Message, slice: Slice) -> Message {
     match &mut message {
-        Message::RenderTargetWrite(write) => write.upper_lanes = slice.piece() == 1,
-        Message::Interpolator(request) => request.upper_lanes = slice.piece() == 1,
+        Message::RenderTargetWrite(write) => write.upper_lanes = slice.half() == 1,
+        Message::Interpolator(request) => request.upper_lanes = slice.half() == 1,
         Message::Data(DataMessage {
             op: DataOp::Typed { high_lanes, .. } | DataOp::TypedAtomic { high_lanes, .. },
             ..

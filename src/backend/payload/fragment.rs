@@ -64,13 +64,14 @@ pub(super) fn launch(stage: &Placed, varyings: &Varyings, target: Target) -> Fra
     launch
 }
 
-/// The first register of a piece's copy of an input, or else the first after the fixed payload.
+/// The first register of an input for the first or the second 16 lanes, or else the first after the fixed payload.
 pub(super) fn register(launch: &FragmentLaunch, simd: Simd, is_xe2: bool, wanted: Option<(Input, u8)>) -> u32 {
-    let (vector, extra) = (u32::from(simd.piece_registers()), launch.ps_extra);
+    let (vector, extra) = (u32::from(simd.lanes().min(16) / simd.register_lanes()), launch.ps_extra);
     let (modes, has_positions) =
         (launch.wm.barycentric_interpolation_mode, launch.ps.position_xy_offset_select.is_some());
-    let mut next = u32::from(simd.pieces()) + u32::from(!is_xe2);
-    for piece in 0..simd.pieces() {
+    let halves = simd.lanes().div_ceil(16);
+    let mut next = u32::from(halves) + u32::from(!is_xe2);
+    for piece in 0..halves {
         if let Some((Input::Weights(kind), _)) = wanted.filter(|&(_, wanted)| wanted == piece) {
             return next + 2 * vector * (modes & (kind.bit() - 1)).count_ones();
         }

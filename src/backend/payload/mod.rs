@@ -51,6 +51,8 @@ pub enum Input {
     Weights(Barycentric),
     /// The first or the second half of [`Input::Weights`].
     Weight(Barycentric, u8),
+    /// The registers from an input's first 16 lanes to its last 16, where one piece has both.
+    Halves { first: u8, count: u8 },
     /// Each pixel's depth.
     SourceDepth,
     /// Each pixel's W.
@@ -79,7 +81,8 @@ impl Input {
                 Class::PerThread(1)
             }
             Self::WeightPlanes { .. } | Self::SampleOffsets => Class::PerThread(1),
-            Self::VertexHandles(count) => Class::PerThread(count),
+            Self::VertexHandles(count) | Self::Halves { count, .. } => Class::PerThread(count),
+            Self::Quads if simd.piece_lanes() == 32 => Class::PerThread(2),
             Self::SamplePositions | Self::LocalId(_) if simd.register_lanes() == 16 => Class::PerThread(1),
             Self::Quads | Self::SamplePositions | Self::LocalId(_) => Class::PerPiece(1),
             Self::Weights(_) => Class::PerPiece(2 * simd.piece_registers()),
@@ -240,11 +243,12 @@ impl Payload {
         self.dispatch_start(simd) + self.registers(self.push_units) + inputs
     }
 
-    /// The first register of a piece's copy of an input.
+    /// The first register of an input's copy for the first 16 lanes, or for the second.
     pub fn register(&self, input: Input, simd: Simd, piece: u8) -> u32 {
         let (start, quads) = (self.dispatch_start(simd), u32::from(!self.is_xe2()));
         match input {
             Input::Header => 0,
+            Input::Halves { first, .. } => first.into(),
             Input::Handles if matches!(self.launch, Launch::TessEval(_)) => 4,
             Input::Handles => 1,
             Input::Primitive => quads,
@@ -260,7 +264,8 @@ impl Payload {
             Input::LocalId(axis) => 1 + u32::from(axis * id_registers(simd) + piece % id_registers(simd)),
             Input::ThreadIndex => start - 1,
             Input::Weight(kind, half) => {
-                self.register(Input::Weights(kind), simd, piece) + u32::from(half * simd.piece_registers())
+                self.register(Input::Weights(kind), simd, piece)
+                    + u32::from(half * simd.lanes().min(16) / simd.register_lanes())
             }
             _ => self
                 .fragment()

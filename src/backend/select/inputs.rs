@@ -21,8 +21,15 @@ impl Selector<'_, '_> {
             || launch.ps_extra.has_uav
             || stage.kinds().any(|(_, kind)| matches!(kind, Kind::IsHelper))
         {
-            let lit = Operand::scalar(self.input(Input::Quads), self.quads_start() + 28).typed(Type::UW);
+            let lit = Operand {
+                pitch: 4,
+                ty: Type::UW,
+                ..Operand::scalar(self.input(Input::Quads), self.quads_start() + 28)
+            };
             self.emit(Op::FindHelpers, Lanes::ACTIVE, &[Operand::scalar(Reg::DEAD_PIXELS, 0)], &[lit]);
+        }
+        if self.simd.piece_lanes() == 32 {
+            return;
         }
         for (value, kind) in stage.kinds() {
             let Kind::System(System::Barycentric(how, 0)) = kind else { continue };
@@ -46,6 +53,10 @@ impl Selector<'_, '_> {
             _ => return Operand::vector(self.input(self.context.payload.attribute(kind))),
         };
         match system {
+            System::Barycentric(how, half) if self.simd.piece_lanes() == 32 => {
+                let is_often_read = self.stage.layout.usage.uses(value) > MOST_UNSORTED_COMPONENTS;
+                self.for_each_pixel(Input::Weight(barycentric(how), half), is_often_read)
+            }
             System::Barycentric(how, half) => match self.inputs.get(&Input::Weight(barycentric(how), half)) {
                 Some(&sorted) => Operand::vector(sorted),
                 None => interleaved(self.input(Input::Weights(barycentric(how))), half),
@@ -63,9 +74,9 @@ impl Selector<'_, '_> {
             System::Primitive if self.function.stage == Stage::TessEval => Operand::scalar(Reg::HEADER, 4),
             System::Primitive => Operand::vector(self.input(Input::PrimitiveIds)),
             System::TessCoord(component) => Operand::vector(self.input(Input::TessCoord(component))),
-            System::SourceDepth => Operand::vector(self.input(Input::SourceDepth)),
-            System::SourceW => Operand::vector(self.input(Input::SourceW)),
-            System::Coverage => Operand::vector(self.input(Input::Coverage)),
+            System::SourceDepth => self.for_each_pixel(Input::SourceDepth, true),
+            System::SourceW => self.for_each_pixel(Input::SourceW, true),
+            System::Coverage => self.for_each_pixel(Input::Coverage, true),
             System::Pixel(axis) => self.pixel(axis),
             System::SampleId => {
                 let ids = Operand {
@@ -104,6 +115,18 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// An input with a word for each pixel. They arrive by sixteens, which a piece of 32 reads where they are unless
+    /// it `gathers` them.
+    fn for_each_pixel(&mut self, input: Input, gathers: bool) -> Operand {
+        if self.simd.piece_lanes() < 32 {
+            return Operand::vector(self.input(input));
+        }
+        let [first, second] = [0, 1].map(|half| self.context.payload.register(input, self.simd, half) as u8);
+        let both = self.input(Input::Halves { first, count: second + 1 - first });
+        let spread = Operand { pitch: 4 * (second - first), ..Operand::vector(both) };
+        if gathers { self.copied(spread, Class::Vector) } else { spread }
+    }
+
     /// The byte of its register at which [`Input::Quads`] starts.
     fn quads_start(&self) -> u32 {
         self.simd.register_bytes() - 32
@@ -112,7 +135,7 @@ impl Selector<'_, '_> {
     /// Each quad has an origin, and its pixels lie in two rows of two.
     fn pixel(&mut self, axis: u8) -> Operand {
         let (quads, bits) = (self.input(Input::Quads), self.quads_start() + 8 + 2 * u32::from(axis));
-        let origins = Operand { bits, region: Region::new(2, 4, 0), pitch: 1, ..halves(quads) };
+        let origins = Operand { bits, region: Region::new(2, 4, 0), pitch: 4, ..halves(quads) };
         let steps = Operand::immediate([0x1010_1010, 0x1100_1100][usize::from(axis)]).typed(Type::V);
         self.half_words(Opcode::Add, &[origins, steps])
     }
@@ -140,7 +163,7 @@ impl Selector<'_, '_> {
     /// An operation on packed half-words, which is all that a vector immediate allows.
     fn half_words(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
         let result = halves(self.code.new_reg(Class::PerPiece(1)));
-        self.emit(Op::Alu(opcode), Lanes::ACTIVE, &[result], sources);
+        self.emit(Op::Alu(opcode), Lanes::Active(16), &[result], sources);
         result
     }
 
@@ -258,7 +281,7 @@ impl Selector<'_, '_> {
             Some(Condition::Ne);
         let kind = barycentric(Interpolation { linear: point.linear, sampling: Sampling::Pixel });
         let [first, second] = [(0, first), (1, second)].map(|(half, moved)| {
-            let centre = Operand::vector(self.input(Input::Weight(kind, half))).typed(Type::F);
+            let centre = self.for_each_pixel(Input::Weight(kind, half), false).typed(Type::F);
             self.each(Opcode::Sel, Type::F, &[moved, centre, is_moved])
         });
         [first, second, Operand::NULL, Operand::NULL]

@@ -52,12 +52,12 @@ impl Selector<'_, '_> {
 
     /// Like [`Self::send`], for a message that serves only a register of lanes.
     pub(super) fn send_narrow(&mut self, request: Request<'_>, words: u8) -> [Operand; 4] {
-        if self.simd.is_narrowest() {
+        if self.simd.piece_registers() == 1 {
             return self.send(request, words);
         }
         let room = words.max(request.payload.len() as u8 - u8::from(request.header));
         let halves = self.code.new_operand(Class::PerPiece(2 * room));
-        self.send_into(request, Lanes::Active(8), &[halves]);
+        self.send_into(request, Lanes::Active(self.simd.register_lanes()), &[halves]);
         if let Op::Send(send) = &mut self.last().op {
             send.narrow_result = Some(words);
         }
@@ -71,7 +71,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn send_into(&mut self, request: Request<'_>, lanes: Lanes, results: &[Operand]) {
         let Request { message, access, payload, header, addresses, addend, skips_dead } = request;
-        let (mut uses, is_narrow) = (Parts::from_slice(payload), lanes == Lanes::Active(8));
+        let (mut uses, is_narrow) = (Parts::from_slice(payload), lanes == Lanes::Active(self.simd.register_lanes()));
         let is_alike = self.local.last_payload.len() == payload.len();
         for place in (0..uses.len()).filter(|_| !is_narrow) {
             uses[place] = match self.local.last_payload.get(place) {

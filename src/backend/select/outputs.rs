@@ -205,10 +205,11 @@ impl Selector<'_, '_> {
         let mut parts = WriteParts::empty();
         parts.set(WriteParts::SAMPLE_MASK, sample_mask.is_some());
         parts.set(WriteParts::DEPTH, depth.is_some());
-        let layout = match (self.simd.lanes(), dual_source) {
+        let layout = match (self.simd.piece_lanes(), dual_source) {
             (8, true) => ColorLayout::DualSourceLow,
             (8, false) => ColorLayout::Simd8,
             (_, true) => ColorLayout::DualSource16,
+            (32, false) => ColorLayout::Simd32,
             _ => ColorLayout::Simd16,
         };
         for (&target, payload) in targets.iter().zip(&payloads) {
