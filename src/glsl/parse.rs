@@ -150,7 +150,8 @@ impl<'a> Reader<'_, 'a> {
         let tokens = &self.unit.tokens;
         let error = self.report(&first);
         // With a brace missing, all that follows would be noise.
-        if let unmatched @ (..0 | 1..) = open_braces(tokens) {
+        let unmatched = open_braces(tokens);
+        if unmatched != 0 {
             error.help(if unmatched > 0 {
                 "the shader has more `{` than `}`"
             } else {

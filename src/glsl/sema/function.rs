@@ -262,13 +262,10 @@ impl<'a> Analyzer<'a, '_> {
 
     fn check_against_builtins(&mut self, name: Name, signature: &Signature<'a>) {
         let text = signature.function.name;
-        if !self.is_es() {
-            return;
-        } else if self.has(Feature::Es300)
-            && Builtin::find(text).is_some_and(|it| it.missing_feature(self.features).is_none())
+        if self.has(Feature::Es300) && Builtin::find(text).is_some_and(|it| it.missing_feature(self.features).is_none())
         {
             self.pedantic(name.span, format!("in GLSL ES, the built-in function `{text}` cannot be overloaded"));
-        } else if self.is_built_in(name, signature.parameters) {
+        } else if self.is_es() && self.is_built_in(name, signature.parameters) {
             self.pedantic(name.span, format!("in GLSL ES, the built-in function `{text}` cannot be redefined"));
         }
     }

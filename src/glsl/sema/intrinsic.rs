@@ -28,10 +28,10 @@ impl<'a> Analyzer<'a, '_> {
             }
         }
         match (intrinsic, arguments) {
-            (Intrinsic::Each(Min | Max | Clamp | Abs | Sign), _) => {
-                if !self.has(Feature::ImplicitConversions) && signature.result.contains(Contents::INTEGER) {
-                    self.expect(Feature::Glsl130, span, format_args!("`{name}` of integers"));
-                }
+            (Intrinsic::Each(Min | Max | Clamp | Abs | Sign), _)
+                if !self.has(Feature::ImplicitConversions) && signature.result.contains(Contents::INTEGER) =>
+            {
+                self.expect(Feature::Glsl130, span, format_args!("`{name}` of integers"));
             }
             (Intrinsic::Texture(function), _) => self.check_texture(function, signature, arguments),
             (Intrinsic::Image(function), [image, ..]) => self.check_image(function, image, name),
@@ -41,19 +41,16 @@ impl<'a> Analyzer<'a, '_> {
                 _ => _ = self.error(place.span, format!("`{name}` needs a variable in a buffer or in shared memory")),
             },
             (Intrinsic::Interpolate(_), [place, ..]) => self.check_interpolant(place, name),
-            (Intrinsic::Barrier(Barrier::WorkGroup), _) if self.stage == Stage::TessControl => {
-                if !self.frame.runs_once() {
-                    self.error(
-                        span,
-                        "here `barrier` must be in `main`, outside all control flow and before any `return`",
-                    );
-                }
+            (Intrinsic::Barrier(Barrier::WorkGroup), _)
+                if self.stage == Stage::TessControl && !self.frame.runs_once() =>
+            {
+                self.error(span, "here `barrier` must be in `main`, outside all control flow and before any `return`");
             }
             (Intrinsic::Subgroup(Exchange::Combine(..)), [_, size])
-            | (Intrinsic::Subgroup(Exchange::Rotate), [_, _, size]) => {
-                if size.integer().is_some_and(|size| size.count_ones() != 1) && !size.is_specialized {
-                    self.error(size.span, "the size of a cluster must be a power of two");
-                }
+            | (Intrinsic::Subgroup(Exchange::Rotate), [_, _, size])
+                if size.integer().is_some_and(|size| size.count_ones() != 1) && !size.is_specialized =>
+            {
+                self.error(size.span, "the size of a cluster must be a power of two");
             }
             _ => {}
         }
