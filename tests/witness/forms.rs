@@ -100,8 +100,11 @@ impl Words {
             Message::Lsc(message) => {
                 let addressing =
                     if let Addressing::Table(_) = message.addressing { Addressing::Flat } else { message.addressing };
-                let shape = [(message.offset != 0, "offset"), (instruction.exec_size == 32, "32 lanes")];
-                (LscMessage { addressing, offset: 0, ..message }.to_string(), present(&shape))
+                self.details.push(format!("{:?} unit, {} lanes", { message.unit }, instruction.exec_size));
+                (
+                    LscMessage { addressing, offset: 0, ..message }.to_string(),
+                    present(&[(message.offset != 0, "offset")]),
+                )
             }
             Message::RenderTargetRead(read) => ("render target read".into(), format!("{} lanes", read.lanes)),
             Message::UrbFence | Message::Barrier | Message::EndCompute => (message.to_string(), String::new()),
