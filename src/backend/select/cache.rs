@@ -26,7 +26,7 @@ fn fence(unit: SharedFunction, scope: message::FenceScope, flush: Flush) -> Mess
 
 impl Selector<'_, '_> {
     /// A message to a surface in the binding table, and any addend to its descriptor.
-    pub(super) fn to_table(
+    pub(super) fn table_message(
         &mut self,
         unit: SharedFunction,
         op: LscOp,
@@ -43,13 +43,18 @@ impl Selector<'_, '_> {
     }
 
     /// A message to a buffer, to shared memory or to an address, and any addend to its descriptor.
-    pub(super) fn to_memory(&mut self, op: LscOp, surface: TableIndex, may_change: bool) -> (Message, Option<Operand>) {
+    pub(super) fn memory_message(
+        &mut self,
+        op: LscOp,
+        surface: TableIndex,
+        may_change: bool,
+    ) -> (Message, Option<Operand>) {
         let (mut message, addend) = match Surface(surface.first) {
             Surface::SHARED => {
                 return (Message::Lsc(LscMessage::new(SharedFunction::Shared, op, Addressing::Flat)), None);
             }
             Surface::STATELESS => (LscMessage::new(SharedFunction::Untyped, op, Addressing::Flat64), None),
-            _ => self.to_table(SharedFunction::Untyped, op, surface),
+            _ => self.table_message(SharedFunction::Untyped, op, surface),
         };
         if may_change && self.function.properties.has_coherent_memory {
             message.caching = Caching::SharedOnly;
@@ -74,7 +79,7 @@ impl Selector<'_, '_> {
     pub(super) fn load_words(&mut self, surface: TableIndex, address: Operand, words: u8) -> Reg {
         let op = LscOp::Transfer(Direction::Read, ElementSize::Dword, Elements::Block(words));
         let ((message, addend), payload) =
-            (self.to_memory(op, surface, false), [self.code.new_operand(Class::PerThread(1))]);
+            (self.memory_message(op, surface, false), [self.code.new_operand(Class::PerThread(1))]);
         self.patch(payload[0], 0, Opcode::Mov, &[address]);
         let result = self.code.new_operand(Class::PerThread(words.div_ceil(self.simd.register_lanes())));
         self.send_into(Request { addend, ..Request::new(message, Access::Pure, &payload) }, Lanes::Fixed(1), &[result]);

@@ -191,7 +191,7 @@ impl Selector<'_, '_> {
         direction: Direction,
     ) -> (Message, Option<Operand>) {
         if self.hardware.load_store_cache {
-            return self.to_memory(cache::transfer(direction, size), surface, !memory.is_read_only());
+            return self.memory_message(cache::transfer(direction, size), surface, !memory.is_read_only());
         }
         let (lanes, bytes) = (self.simd.piece_lanes(), if size == Size::Byte { 1 } else { 2 });
         let op = match (size, memory == Memory::Global) {
@@ -241,7 +241,7 @@ impl Selector<'_, '_> {
         let by_port = |op| (data(op, surface.first), surface.addend);
         let message = match memory {
             _ if self.hardware.load_store_cache => {
-                self.to_memory(LscOp::Atomic(op, ElementSize::Dword), surface, false)
+                self.memory_message(LscOp::Atomic(op, ElementSize::Dword), surface, false)
             }
             Memory::Global => by_port(DataOp::UntypedAtomic64 { op, returns }),
             _ => by_port(DataOp::UntypedAtomic { op, lanes: self.simd.piece_lanes(), returns }),

@@ -180,7 +180,7 @@ impl Selector<'_, '_> {
             let message = Message::Data(DataMessage { op: by_port, surface: Surface(surface.first) });
             return self.send_narrow(request(message, surface.addend), words);
         }
-        let (mut message, addend) = self.to_table(SharedFunction::Typed, by_cache, surface);
+        let (mut message, addend) = self.table_message(SharedFunction::Typed, by_cache, surface);
         if self.function.properties.has_coherent_memory {
             message.caching = Caching::SharedOnly;
         }

@@ -71,8 +71,7 @@ pub fn block(
         return Err(bad_lengths());
     }
     result.fill(Dword::POISON);
-    for index in 0..dwords {
-        let offset = start + 4 * index as u64;
+    for (index, offset) in (start..).step_by(4).take(dwords).enumerate() {
         if direction == Direction::Read {
             result[index] = space.load(offset, 4);
         } else if request.enabled >> (index % 16) & 1 != 0 {
