@@ -33,8 +33,8 @@ fn programs_give_their_values_optimized_or_not() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lowering/programs")).unwrap() {
         let path = entry.unwrap().path();
         // Only the optimizer gives a meaning to gradients that GLSL leaves undefined.
-let count = if path.ends_with("flattened-gradients.shader_test") { 1 } else { 2 };
-for (way, options) in [("optimized", &Options::default()), ("-O0", &unoptimized)].into_iter().take(count) {
+        let count = if path.ends_with("flattened-gradients.shader_test") { 1 } else { 2 };
+        for (way, options) in [("optimized", &Options::default()), ("-O0", &unoptimized)].into_iter().take(count) {
             let fault = fault(&fs::read_to_string(&path).unwrap(), options);
             faults.extend(fault.map(|why| format!("{} ({way}): {why}", path.display())));
         }
