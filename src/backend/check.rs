@@ -4,8 +4,7 @@
 //! at each open branch or loop. A write reaches the waiting lanes too, since it may ignore the lane mask. Paths
 //! meet by keeping what they agree on, and the sweep repeats until the loops have settled.
 
-use super::allocate::Allocation;
-use super::mir::{Class, Code, Op, Origin, Reg, Simd};
+use super::mir::{Class, Code, Op, Origin, Reg, RegTable, Simd};
 
 /// What each dword holds: a register, and the piece that it is for.
 #[derive(Clone, PartialEq)]
@@ -39,9 +38,9 @@ pub struct StaleRead {
     pub reg: Reg,
 }
 
-/// Finds the first read that the allocation breaks.
-pub fn check(code: &Code, allocation: &Allocation, simd: Simd) -> Result<(), StaleRead> {
-    let checker = Checker { code, allocation, simd };
+/// Finds the first read that breaks when the pieces of each register lie at these addresses.
+pub fn check(code: &Code, addresses: &RegTable<[u16; 2]>, simd: Simd) -> Result<(), StaleRead> {
+    let checker = Checker { code, addresses, simd };
     let mut back_edges = vec![None; code.insts.len()];
     loop {
         let before = back_edges.clone();
@@ -54,7 +53,7 @@ pub fn check(code: &Code, allocation: &Allocation, simd: Simd) -> Result<(), Sta
 
 struct Checker<'a> {
     code: &'a Code,
-    allocation: &'a Allocation,
+    addresses: &'a RegTable<[u16; 2]>,
     simd: Simd,
 }
 
@@ -127,8 +126,7 @@ impl Checker<'_> {
     }
 
     fn dwords(&self, reg: Reg, piece: u8) -> std::ops::Range<usize> {
-        let (class, first) =
-            (self.code.class(reg), usize::from(self.allocation.addresses[reg][usize::from(piece)] / 4));
+        let (class, first) = (self.code.class(reg), usize::from(self.addresses[reg][usize::from(piece)] / 4));
         first
             ..first
                 + if class == Class::Scalar {
@@ -136,5 +134,59 @@ impl Checker<'_> {
                 } else {
                     usize::from(self.simd.register_lanes()) * usize::from(class.extent(self.simd).0)
                 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::mir::{Inst, Lanes, Operand};
+    use super::*;
+    use crate::Target;
+    use crate::isa::Opcode;
+    use crate::source::Span;
+
+    enum Step {
+        Write(usize),
+        Read(usize),
+        Marker(Op),
+    }
+    use Step::{Marker, Read, Write};
+
+    /// The position of the first stale read, when two vectors have these general registers.
+    fn stale(steps: &[Step], places: [u16; 2]) -> Option<usize> {
+        let simd = Simd::new(8, Target::Tgl);
+        let mut code = Code::with_capacity(steps.len(), simd.register_lanes());
+        let vectors = [(); 2].map(|()| code.new_operand(Class::Vector));
+        let condition = code.new_operand(Class::Flag);
+        for step in steps {
+            let (op, defs, uses) = match *step {
+                Write(vector) => (Op::Alu(Opcode::Mov), vec![vectors[vector]], vec![Operand::immediate(0)]),
+                Read(vector) => (Op::Alu(Opcode::Mov), vec![Operand::NULL], vec![vectors[vector]]),
+                Marker(op) => (op, vec![], vec![condition]),
+            };
+            let inst = code.attach(Inst::new(op, Lanes::ACTIVE, Span::NONE), &defs, &uses);
+            code.insts.push(inst);
+        }
+        let mut addresses = code.table([0; 2]);
+        vectors.iter().zip(places).for_each(|(vector, place)| addresses[vector.reg] = [32 * place; 2]);
+        check(&code, &addresses, simd).err().map(|fault| fault.position)
+    }
+
+    #[test]
+    fn a_place_can_be_reused_only_after_its_last_read() {
+        assert_eq!(stale(&[Write(0), Read(0), Write(1), Read(1)], [4, 4]), None);
+        assert_eq!(stale(&[Write(0), Write(1), Read(0)], [4, 4]), Some(3));
+    }
+
+    #[test]
+    fn a_write_in_one_arm_reaches_the_other() {
+        let steps = [Write(0), Marker(Op::If), Write(1), Marker(Op::Else), Read(0), Marker(Op::EndIf)];
+        assert_eq!([stale(&steps, [4, 5]), stale(&steps, [4, 4])], [None, Some(5)]);
+    }
+
+    #[test]
+    fn a_write_late_in_a_loop_reaches_the_next_trip() {
+        let steps = [Write(0), Marker(Op::Loop), Read(0), Marker(Op::Break), Write(1), Marker(Op::EndLoop)];
+        assert_eq!([stale(&steps, [4, 5]), stale(&steps, [4, 4])], [None, Some(3)]);
     }
 }

@@ -45,7 +45,7 @@ pub enum Thrift {
     None,
     /// Less is pushed, loops keep their varying invariants, and every uniform value is a scalar.
     Some,
-    /// There are no scalars, since they cannot be spilled.
+    /// There are no scalars and booleans are words, so that all of them can be spilled.
     Utmost,
 }
 

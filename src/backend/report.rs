@@ -41,7 +41,7 @@ pub fn pressure_peak(code: &Code, simd: Simd, sources: &SourceMap) -> PressurePe
 
 /// Panics, with the instructions that use its place, if a register may not hold its value when it is read.
 pub fn assert_allocated(code: &Code, allocation: &Allocation, simd: Simd) {
-    let Err(StaleRead { position, reg }) = check(code, allocation, simd) else { return };
+    let Err(StaleRead { position, reg }) = check(code, &allocation.addresses, simd) else { return };
     let places = |reg| allocation.addresses[reg].map(|address| u32::from(address) / simd.register_bytes());
     let is_near = |operand: &Operand| {
         let mut pieces = places(operand.reg).into_iter().take(simd.pieces().into());

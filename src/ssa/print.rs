@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::facts::{Class, Fact, Facts, Range};
-use super::{Function, Kind, Layout, Table, Value, uniform_values};
+use super::{Function, Kind, Layout, Location, Memory, Output, System, Table, Value, Varying, uniform_values};
 use crate::builtin::Reading;
 
 /// Prints the live instructions where they will run, each with what the analyses know of it.
@@ -76,7 +76,21 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self {
             Kind::Alu(op) => return f.write_str(op.name()),
-            Kind::Fixed(at) => format!("fixed({:?}[{}] + {})", at.memory, at.element, u32::from(at.word) * 4),
+            Kind::Fixed(at) => format!("fixed({}[{}] + {})", at.memory, at.element, u32::from(at.word) * 4),
+            Kind::Load(memory, size) => format!("load({memory}, {size:?})"),
+            Kind::Store(memory, size) => format!("store({memory}, {size:?})"),
+            Kind::Atomic(memory, op) => format!("atomic({memory}, {op:?})"),
+            Kind::BufferSize(memory) => format!("size({memory})"),
+            Kind::Attribute(location) => format!("attribute({location})"),
+            Kind::Flat(varying) => format!("flat({})", Output::Varying(*varying)),
+            Kind::Interpolate(varying) => format!("interpolate({})", Output::Varying(*varying)),
+            Kind::Output(output) => format!("output({output})"),
+            Kind::Input(element) => format!("input({})", element.first),
+            Kind::ReadOutput(element) => format!("read_output({})", element.first),
+            Kind::WriteOutput(element) => format!("write_output({})", element.first),
+            Kind::System(System::Barycentric(how, weight)) => {
+                format!("barycentric{weight}({}{:?})", if how.linear { "linear " } else { "" }, how.sampling)
+            }
             Kind::Texture(texture) => {
                 let forms: String = texture.form.iter_names().map(|(name, _)| format!(", {name}")).collect();
                 let offsets =
@@ -88,4 +102,41 @@ impl fmt::Display for Kind {
         };
         f.write_str(&text.to_lowercase())
     }
+}
+
+impl fmt::Display for Memory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Uniform(id) => write!(f, "uniform {}", id.0),
+            Self::UniformBlock(block) => write!(f, "uniform block {}", block.index),
+            Self::ReadOnlyBlock(block) => write!(f, "read-only block {}", block.index),
+            Self::StorageBlock(block) => write!(f, "block {}", block.index),
+            other => write!(f, "{other:?}"),
+        }
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Position(component) => write!(f, "position.{}", letter(component.into())),
+            Self::Varying(Varying::Generic(location)) => write!(f, "varying {location}"),
+            Self::Varying(other) => write!(f, "{other:?}"),
+            Self::Patch(location) => write!(f, "patch {location}"),
+            Self::Colour { target, second, component } => {
+                write!(f, "{}colour {target}.{}", if second { "second " } else { "" }, letter(component.into()))
+            }
+            other => write!(f, "{other:?}"),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0 / 4, letter(self.0))
+    }
+}
+
+fn letter(component: u16) -> char {
+    ['x', 'y', 'z', 'w'][usize::from(component % 4)]
 }

@@ -121,7 +121,13 @@ impl Builder {
             }
             (Op::FMix, &[a, b, t]) => self.mix(a, b, t),
             (Op::UDiv | Op::IDiv | Op::URem | Op::IRem, &[dividend, divisor]) if self.optimize => {
-                return self.divide_by_constant(op, dividend, self.constant(divisor)?);
+                let divisor = self.constant(divisor)?;
+                let result = self.divide_by_constant(op, dividend, divisor)?;
+                // The analysis could not tell this from the instructions that compute it.
+                if op == Op::URem && divisor > 0 {
+                    self.facts.ranges.assume(result, Range::up_to(divisor - 1));
+                }
+                result
             }
             _ => return None,
         })

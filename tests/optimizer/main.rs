@@ -19,7 +19,9 @@ fn compile(units: &[Unit]) -> glisa::Compilation {
 }
 
 fn fragment(body: &str) -> glisa::Compilation {
-    let text = format!("{PRELUDE}void main() {{ float x = v.x, y = v.y; int i = floatBitsToInt(v.z), j = floatBitsToInt(v.w);\n{body} }}");
+    let text = format!(
+        "{PRELUDE}void main() {{ float x = v.x, y = v.y; int i = floatBitsToInt(v.z), j = floatBitsToInt(v.w);\n{body} }}"
+    );
     compile(&[Unit::new(Stage::Fragment, "shader", text)])
 }
 
@@ -44,7 +46,11 @@ fn linked(stages: &str) -> String {
     let units = stages.split("=>").zip([Stage::Vertex, Stage::Fragment]).map(|(text, stage)| {
         let (declarations, body) = text.split_once('|').unwrap();
         let own = if stage == Stage::Vertex { "in vec4 p;" } else { "out vec4 colour; uniform sampler2D map;" };
-        Unit::new(stage, "shader", format!("#version 450\nuniform vec4 u; {own} {declarations}\nvoid main() {{ {body} }}"))
+        Unit::new(
+            stage,
+            "shader",
+            format!("#version 450\nuniform vec4 u; {own} {declarations}\nvoid main() {{ {body} }}"),
+        )
     });
     let compilation = compile(&units.collect::<Vec<_>>());
     let varyings = compilation.program.unwrap().reflection.varyings;

@@ -78,6 +78,24 @@ fn every_way_to_compile_gives_the_hosts_results() {
     assert_all(seeds(0..100), first_fault);
 }
 
+/// Each case's test is shared with the test for any case, so a thousand booleans are live at once.
+#[test]
+fn more_booleans_than_scalars_can_hold_are_spilled() {
+    let cases: String = (0..1100).map(|case| format!("case {case}u: result += {case}u;\n")).collect();
+    let text = format!(
+        "[compute shader]\n#version 430\nlayout(local_size_x = 1) in; uniform uint first;
+        layout(std430, binding = 0) buffer Results {{ uint stored; }};
+        void main() {{ uint result = 0u; switch (first) {{\n{cases}}} stored = result; }}
+        [test]\nssbo 0 4\nuniform uint first 1097\ncompute 1 1 1\nprobe ssbo uint 0 0 == {}",
+        1097 + 1098 + 1099
+    );
+    let test = ShaderTest::parse(&Source::new("test", text.replace("        [", "["))).unwrap();
+    let run = |compiler: &mut Compiler| {
+        shader_test::run(compiler, &test, &Options::default(), Settings::default(), &mut Record::default())
+    };
+    assert_eq!(Compiler::scope(run), Ok(()));
+}
+
 #[test]
 #[ignore = "needs the peers"]
 fn llvmpipe_gives_the_hosts_results() {

@@ -4,6 +4,7 @@
 //! is predicated on it, and so needs no instruction for the join.
 
 use super::Selector;
+use crate::backend::Thrift;
 use crate::backend::mir::{self, Class, Lanes, Operand, Reg};
 use crate::builtin::Op;
 use crate::isa::{Condition, Opcode, Type};
@@ -12,6 +13,8 @@ use crate::ssa::{Kind, Rank, Value};
 /// How far back an instruction may be and still set a flag in place of a comparison with zero.
 const FUSION_REACH: usize = 4;
 
+/// How many outcomes a block keeps. They cannot be spilled, so an older comparison is made again.
+const COMPARISONS_KEPT: usize = 96;
 /// How deep the joins may nest that wait for their first use.
 const MOST_WAITING_JOINS: u32 = 16;
 
@@ -44,6 +47,12 @@ impl Selector<'_, '_> {
     pub(super) fn boolean(&mut self, value: Value, op: Op, operands: &[Value]) -> Operand {
         match (op, operands) {
             (Op::BNot, _) => Operand::NULL,
+            // A word can be spilled.
+            _ if self.context.thrift == Thrift::Utmost && op != Op::BXor => {
+                let word = self.truth_word(value);
+                self.local.flags.remove(&value);
+                word
+            }
             (Op::BAnd | Op::BOr, &[a, b]) => {
                 let depths =
                     [a, b].map(|operand| self.without_negation(operand).0).map(|operand| self.waiting_joins(operand));
@@ -82,6 +91,9 @@ impl Selector<'_, '_> {
         if self.code.class(location.reg) == Class::Flag {
             return location.negated_if(negated);
         }
+        if !location.is_null() && matches!(self.function.kind(value), Kind::Alu(_)) {
+            return self.test_word(value, location.typed(Type::D), Condition::Ne).negated_if(negated);
+        }
         if let Some(flag) = self.local.flags.get(&value) {
             return flag.negated_if(negated);
         }
@@ -98,19 +110,24 @@ impl Selector<'_, '_> {
                 let bits = if value == Value::TRUE { u32::MAX } else { 0 };
                 self.mask(Opcode::Mov, Class::Flag, &[Operand::immediate(bits).typed(Type::UW)])
             }
-            // A phi is a word, and the payload says which way a primitive faces by the sign of a half-word.
-            (None, kind) => {
-                let flag = self.code.new_operand(Class::Flag);
-                let (test, ty) =
-                    if matches!(kind, Kind::Phi) { (Condition::Ne, Type::D) } else { (Condition::Ge, Type::W) };
-                let (defs, sources) =
-                    ([Operand::NULL.typed(ty), flag], [location.typed(ty), Operand::immediate(0).typed(ty)]);
-                self.emit(mir::Op::Alu(Opcode::Cmp), self.lanes_of_test(value), &defs, &sources).condition = Some(test);
-                flag
-            }
+            (None, Kind::Phi) => self.test_word(value, location.typed(Type::D), Condition::Ne),
+            // The payload says which way a primitive faces by the sign of a half-word.
+            (None, _) => self.test_word(value, location.typed(Type::W), Condition::Ge),
         };
         self.local.flags.insert(value, flag);
+        if self.comparison(value).is_some() {
+            self.local.compared.push_back(value);
+            let oldest = (self.local.compared.len() > COMPARISONS_KEPT).then(|| self.local.compared.pop_front());
+            oldest.flatten().into_iter().for_each(|oldest| _ = self.local.flags.remove(&oldest));
+        }
         flag.negated_if(negated)
+    }
+
+    fn test_word(&mut self, value: Value, word: Operand, test: Condition) -> Operand {
+        let flag = self.code.new_operand(Class::Flag);
+        let (defs, sources) = ([Operand::NULL.typed(word.ty), flag], [word, Operand::immediate(0).typed(word.ty)]);
+        self.emit(mir::Op::Alu(Opcode::Cmp), self.lanes_of_test(value), &defs, &sources).condition = Some(test);
+        flag
     }
 
     /// A boolean as a word of all ones or all zeros.

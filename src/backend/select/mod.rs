@@ -19,6 +19,8 @@ mod records;
 mod subgroup;
 mod texture;
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashMap;
 
 use super::Thrift;
@@ -120,6 +122,8 @@ struct Local {
     /// Comparisons that wait for their first use.
     comparisons: Vec<Value>,
     flags: FxHashMap<Value, Operand>,
+    /// The comparisons among those, oldest first.
+    compared: VecDeque<Value>,
     constants: FxHashMap<u32, Operand>,
     active_lanes: Option<Operand>,
     lane_numbers: Option<Operand>,

@@ -12,7 +12,7 @@ use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Reg};
 use crate::backend::payload::Input;
 use crate::isa::message::{ColorLayout, Message, RenderTargetWrite, WriteParts};
 use crate::isa::{GraphicsModel, Opcode, Type};
-use crate::ssa::{Kind, Output, Value};
+use crate::ssa::{Kind, Output, Table, Value};
 
 /// From Xe-HPG on, the first dword of a vertex's header is its shading rate. This is one pixel by one.
 pub(super) const FULL_RATE: u32 = 0x3c00_3c00;
@@ -23,6 +23,23 @@ struct SlotPair {
     dwords: [Value; WINDOW as usize],
     /// The place in the stage's order after which all of them are known.
     ready: usize,
+}
+
+impl SlotPair {
+    /// The writes for some dwords, in order. The first takes only so many slots.
+    fn cover(placed: &[(u16, Value)], positions: &Table<usize>, first_slots: u16) -> Vec<Self> {
+        let blank = |first_slot| Self { first_slot, dwords: [Value::UNDEFINED; WINDOW as usize], ready: 0 };
+        let mut pairs = vec![blank(0)];
+        for &(dword, value) in placed {
+            let pair = match pairs.last_mut() {
+                Some(pair) if dword / 4 < pair.first_slot + if pair.first_slot == 0 { first_slots } else { 2 } => pair,
+                _ => pairs.push_mut(blank(dword / 4)),
+            };
+            pair.dwords[usize::from(dword - 4 * pair.first_slot)] = value;
+            pair.ready = pair.ready.max(positions[value]);
+        }
+        pairs
+    }
 }
 
 /// The outputs that have yet to be written.
@@ -92,23 +109,18 @@ impl Selector<'_, '_> {
         let placed = self.outputs.values.iter().filter_map(|(&output, &value)| Some((record.dword(output)?, value)));
         let mut placed: Vec<(u16, Value)> = placed.collect();
         placed.sort_unstable();
-        let (blank, pairs) =
-            (|first_slot| SlotPair { first_slot, dwords: [Value::UNDEFINED; 8], ready: 0 }, &mut self.outputs.pairs);
-        pairs.push(blank(0));
-        for (dword, value) in placed {
-            let pair = match pairs.last_mut() {
-                Some(pair) if dword / 4 < pair.first_slot + 2 => pair,
-                _ => pairs.push_mut(blank(dword / 4)),
-            };
-            pair.dwords[usize::from(dword - 4 * pair.first_slot)] = value;
-            pair.ready = pair.ready.max(positions[value]);
-        }
         // The last message must be sent from the top of the file, and any other can send attributes where they are.
         let is_attribute = |value: &&Value| matches!(self.function.kind(**value), Kind::Attribute(_));
-        let last =
-            pairs.iter_mut().min_by_key(|pair| (pair.dwords.iter().filter(is_attribute).count(), Reverse(pair.ready)));
+        let attributes = |pair: &SlotPair| pair.dwords.iter().filter(is_attribute).count();
+        let cost = |pairs: &Vec<SlotPair>| (pairs.len(), pairs.iter().map(attributes).min());
+        let mut pairs = SlotPair::cover(&placed, &positions, 2);
+        if record.has_header && cost(&pairs).1 > Some(0) {
+            pairs = std::cmp::min_by_key(pairs, SlotPair::cover(&placed, &positions, 1), cost);
+        }
+        let last = pairs.iter_mut().min_by_key(|pair| (attributes(pair), Reverse(pair.ready)));
         last.into_iter().for_each(|last| last.ready = usize::MAX);
         pairs.sort_by_key(|pair| Reverse(pair.ready));
+        self.outputs.pairs = pairs;
     }
 
     /// Writes the slots that are complete, so that they hold no registers.

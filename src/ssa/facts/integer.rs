@@ -37,7 +37,8 @@ impl Range {
         }
     }
 
-    fn up_to(max: u32) -> Self {
+    /// From zero to `max`, as unsigned.
+    pub fn up_to(max: u32) -> Self {
         Self::between(0, max.into())
     }
 

@@ -73,10 +73,10 @@ impl<F: Fact> Memo<F> {
         self.known[value.index()].unwrap_or(F::ANY)
     }
 
-    /// Takes a fact about a loop's phi on trust.
-    pub fn assume(&mut self, phi: Value, fact: F) {
-        self.known.resize(self.known.len().max(phi.index() + 1), None);
-        self.known[phi.index()] = Some(fact);
+    /// Takes a fact on trust.
+    pub fn assume(&mut self, value: Value, fact: F) {
+        self.known.resize(self.known.len().max(value.index() + 1), None);
+        self.known[value.index()] = Some(fact);
     }
 
     /// Forgets the facts about `first` and all that follows it.
