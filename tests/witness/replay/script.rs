@@ -56,6 +56,8 @@ pub struct Script<'a> {
     /// What probes look at, until the next command that draws.
     picture: Option<Surface>,
     render_target: Option<Surface>,
+    /// The last surface that Mesa filled for itself, which a test that only dispatches may probe.
+    uploaded: Option<Surface>,
     /// The size of each buffer that the script has made, oldest first.
     buffers: IndexMap<(BufferKind, u32), u32>,
     /// The surfaces that the program was last given.
@@ -72,6 +74,7 @@ impl<'a> Script<'a> {
             tolerance: DEFAULT_TOLERANCE,
             picture: None,
             render_target: None,
+            uploaded: None,
             buffers: IndexMap::new(),
             bound: Vec::new(),
             replayed: Replayed::default(),
@@ -122,10 +125,14 @@ impl<'a> Script<'a> {
                     let looping = work.stages().into_iter().filter(|stage| stage.has_loop(self.stream.target));
                     self.replayed.looping.extend(looping.map(|stage| stage.shader.stage()));
                 }
-                if let (Work::Draw(draw), Purpose::Program | Purpose::Clear) = (&work, purpose) {
+                if let Work::Draw(draw) = &work {
                     let first = draw.fragment_surfaces().first().copied();
-                    self.render_target =
-                        first.filter(|surface| surface.surface_type != SurfaceType::Null).or(self.render_target);
+                    let written = if matches!(purpose, Purpose::Program | Purpose::Clear) {
+                        &mut self.render_target
+                    } else {
+                        &mut self.uploaded
+                    };
+                    *written = first.filter(|surface| surface.surface_type != SurfaceType::Null).or(*written);
                 }
                 for kernel in work.stages().into_iter().flat_map(|stage| &stage.shader.kernels) {
                     self.replayed.forms.add_code(self.stream.target, &kernel.code, "a replay");
@@ -169,7 +176,9 @@ impl<'a> Script<'a> {
                 _ => source,
             }
         } else {
-            self.render_target.ok_or_else(|| unsupported("a probe of a surface that cannot be found"))?
+            self.render_target
+                .or(self.uploaded)
+                .ok_or_else(|| unsupported("a probe of a surface that cannot be found"))?
         };
         Ok(*self.picture.insert(picture))
     }
