@@ -22,6 +22,10 @@ pub(super) fn launch(stage: &Placed, options: &Options) -> ComputeLaunch {
             _ => {}
         }
     }
+    // Intel's runtime always gives a thread one register of its own, which comes before the cross-thread data.
+    if !has_walker && own == PerThreadData::default() {
+        own.local_id_axes = 1;
+    }
     ComputeLaunch {
         local_size: properties.local_size,
         shared_local_memory_size: match properties.shared_bytes {

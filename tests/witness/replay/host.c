@@ -5,7 +5,7 @@
  * The runtime must be told to log its allocations on stdout. They go to FOLDER/submit-0.mem, as in a capture of Mesa.
  */
 #define CL_TARGET_OPENCL_VERSION 200
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,8 +27,9 @@ static unsigned char *read_file(const char *path, size_t *size) {
 }
 
 static void save_submission(void) {
-    enum { PAGE = 4096 };
-    static const char zeros[PAGE], *wanted = " BUFFER COMMAND_BUFFER CONSTANT_SURFACE INTERNAL_HEAP KERNEL_ISA LINEAR_STREAM ";
+    enum { PAGE = 4096, MI_BATCH_BUFFER_START = 0x18800101 };
+    static const char zeros[PAGE], *wanted =
+        " BUFFER_HOST_MEMORY COMMAND_BUFFER CONSTANT_SURFACE INTERNAL_HEAP KERNEL_ISA LINEAR_STREAM ";
     FILE *capture = fopen("submit-0.mem", "wb");
     uint64_t batch = 0, cpu, last, gpu;
     fwrite(&batch, sizeof batch, 1, capture);
@@ -42,9 +43,10 @@ static void save_submission(void) {
         if (!cpu || !strstr(wanted, word))
             continue;
         gpu &= (1ull << 48) - 1;
-        /* The queue's own commands come first. The buffer that sets up state, and then calls them, is made last. */
-        if (strcmp(kind, "COMMAND_BUFFER") == 0)
-            batch = gpu;
+        /* Of the many command buffers, the first to run sets up state and then jumps to the queue's own. */
+        for (int dword = 0; dword < PAGE / 4 && strcmp(kind, "COMMAND_BUFFER") == 0; dword++)
+            if (((uint32_t *)cpu)[dword] == MI_BATCH_BUFFER_START)
+                batch = gpu;
         for (; cpu <= last; cpu += PAGE, gpu += PAGE) {
             char page[PAGE] = {0};
             memcpy(page, (void *)cpu, last - cpu < PAGE ? last - cpu + 1 : PAGE);
@@ -82,7 +84,9 @@ int main(int argc, char **argv) {
         unsigned char *bytes = read_file(strchr(argv[word], ':') + 1, &size);
         cl_mem buffer;
         if (argv[word][0] == 'b') {
-            CHECK(buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, bytes, &status));
+            /* A card's own memory is filled by the GPU, and there is none. */
+            cl_mem_flags flags = CL_MEM_COPY_HOST_PTR | CL_MEM_FORCE_HOST_MEMORY_INTEL;
+            CHECK(buffer = clCreateBuffer(context, flags, size, bytes, &status));
             CHECK(status = clSetKernelArg(kernel, word - 6, sizeof buffer, &buffer));
         } else {
             CHECK(status = clSetKernelArg(kernel, word - 6, size, bytes));

@@ -13,6 +13,9 @@ use super::unsupported;
 use super::work::Work;
 
 const PAGE: usize = 4096;
+/// Commands of Intel's compute runtime that Mesa does not describe for every target. They prefetch, and set the
+/// thread arbitration and the addresses for fences and preemption, none of which a kernel's result depends on.
+const UNDESCRIBED: [u32; 4] = [0x6003, 0x6105, 0x6109, 0x610b];
 /// The 3D stages, as packets' names and as fields spell them.
 const STAGES: [(&str, &str); 5] =
     [("VS", "Vertex"), ("HS", "Hull"), ("DS", "Domain"), ("GS", "Geometry"), ("PS", "Pixel")];
@@ -80,7 +83,14 @@ impl<'a> Stream<'a> {
     /// Runs commands as far as the next draw or dispatch.
     pub fn next_work(&mut self) -> Result<Option<Work>, Failure> {
         while let Some(address) = self.next.or_else(|| self.submit()) {
-            let packet = self.layouts.command(&self.memory, address).ok_or_else(|| unsupported("a command"))?;
+            let Some(packet) = self.layouts.command(&self.memory, address) else {
+                let header = self.memory.read_dword(address).bits;
+                if !UNDESCRIBED.contains(&(header >> 16)) {
+                    return Err(unsupported(&format!("the command {:#06x}", header >> 16)));
+                }
+                self.next = Some(address + 4 * (u64::from(header as u8) + 2));
+                continue;
+            };
             self.next = Some(address + 4 * packet.dwords.len() as u64);
             match packet.layout.name.as_str() {
                 "3DPRIMITIVE" | "3DPRIMITIVE_EXTENDED" => return self.draw(&packet).map(Some),
