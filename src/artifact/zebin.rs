@@ -18,6 +18,8 @@ use crate::isa::{self, SharedFunction};
 const ZE_INFO: elf::SectionType = elf::SectionType(0xff00_0011);
 const NOTE_OWNER: &[u8; 8] = b"IntelGT\0";
 const NOTE_CORE_FAMILY: u32 = 2;
+/// The runtime's limit on a work group, which is half the hardware's.
+const TGL_MAX_INVOCATIONS: u32 = 512;
 const GROUP_COUNT: &str = "gl_NumWorkGroups";
 
 /// Why Intel's compute runtime cannot launch a program.
@@ -41,6 +43,8 @@ pub enum ZebinError {
     DriverUniform(String),
     #[error("a zebin cannot carry the array of blocks `{0}`, which has no fixed length")]
     UnsizedArray(String),
+    #[error("on tgl, Intel's runtime takes work groups of at most {TGL_MAX_INVOCATIONS} invocations, not {0}")]
+    GroupSize(u32),
     #[error("the program was not compiled with `Options::compute_runtime`")]
     NotForRuntime,
 }
@@ -74,6 +78,10 @@ impl Program {
 }
 
 fn check_delivery(target: Target, shader: &Shader, launch: &ComputeLaunch, kernel: &Kernel) -> Result<(), ZebinError> {
+    let invocations = launch.local_size.iter().product();
+    if target == Target::Tgl && invocations > TGL_MAX_INVOCATIONS {
+        return Err(ZebinError::GroupSize(invocations));
+    }
     let pushes_buffers = shader.resources.push_ranges.iter().any(|range| range.buffer != Buffer::DefaultUniforms);
     if pushes_buffers || launch.per_thread_data.thread_index || launch.constant_delivery == ConstantDelivery::Curbe {
         return Err(ZebinError::NotForRuntime);

@@ -138,6 +138,9 @@ fn a_zebin_refuses_what_it_cannot_carry() {
     project.succeed("--emit zebin a.comp");
     assert!(String::from_utf8_lossy(&project.bytes("a.comp.zebin")).contains("required_work_group_size: [8, 1, 1]"));
     project.fail("--emit zebin image.comp", 1, "image `picture`");
+    project.write("wide.comp", COMPUTE.replace("= 8", "= 1024"));
+    project.fail("--emit zebin wide.comp", 1, "at most 512 invocations");
+    project.succeed("--emit zebin --target dg2 wide.comp");
     project.fail("--emit zebin a.frag", 1, "one compute shader");
 }
 

@@ -156,7 +156,7 @@ fn the_runtime_launches_a_reduction() {
 #[test]
 #[ignore = "needs the peers"]
 fn the_runtime_numbers_invocations() {
-    for [x, y, z] in [[3, 5, 2], [8, 4, 3], [1, 16, 1], [1, 1, 1], [48, 1, 1], [32, 32, 1]] {
+    for [x, y, z] in [[3, 5, 2], [8, 4, 3], [1, 16, 1], [1, 1, 1], [48, 1, 1], [32, 16, 1]] {
         let source = format!(
             "#version 430
             layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;
