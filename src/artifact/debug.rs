@@ -111,8 +111,13 @@ impl LiveValue {
 /// form, and reading them back from the text costs a compilation nothing unless it reports on pressure.
 fn assigned_variable(line: &str, column: u32) -> Option<&str> {
     const STATEMENT_ENDS: [char; 3] = [';', '{', '}'];
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let line = line.split("//").next()?;
     let (at, _) = line.char_indices().nth(column.checked_sub(1)? as usize)?;
+    // The values that a loop carries are placed at its keyword, and are not its counter.
+    if line[at..].split(|c| !is_in_name(c)).next() == Some("for") {
+        return None;
+    }
     let start = line[..at].rfind(STATEMENT_ENDS).map_or(0, |end| end + 1);
     let end = line[at..].find(STATEMENT_ENDS).map_or(line.len(), |length| at + length);
     let assigns = |&sign: &usize| {
@@ -124,7 +129,6 @@ fn assigned_variable(line: &str, column: u32) -> Option<&str> {
     let sign = signs.clone().take_while(|&sign| sign < at).last().or_else(|| signs.next())?;
 
     // Walk back over the operator, subscripts and fields.
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let mut place = line[start..sign].trim_end_matches(|c| "+-*/%&|^<>".contains(c)).trim_end();
     loop {
         let rest = place.trim_end_matches(is_in_name);
@@ -181,6 +185,7 @@ mod tests {
             ("float table[4] = @make();", Some("table")),
             ("x = 1.0; return a @* b; // y = a", None),
             ("if (a @<= b) { x = 1.0; }", None),
+            ("@for (int i = 0; i < n; i++)", None),
             ("]] = @a", None),
         ] {
             let column = marked.chars().position(|c| c == '@').unwrap() as u32 + 1;

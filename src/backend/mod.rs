@@ -186,7 +186,8 @@ impl StageCompiler<'_, '_, '_> {
             Spills::Forbidden => self.builder.without_spills(&mut selection, &self.context.payload, simd),
             Spills::Allowed => self.builder.with_spills(&mut selection, &self.context.payload, simd),
         };
-        if built.is_none() && self.builder.options.debug_info {
+        let is_narrowest = self.too_wide.as_ref().is_none_or(|peak| simd.lanes() < peak.simd);
+        if built.is_none() && is_narrowest && self.builder.options.debug_info {
             self.too_wide = Some(self.builder.pressure_peak(&selection, simd));
         }
         self.selected = Some(selection);

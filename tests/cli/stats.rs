@@ -65,7 +65,8 @@ fn pressure_is_traced_to_a_line_and_its_variables() {
         for (int i = 0; i < 40; i++) state[i] = v * float(i);\n\
         for (int k = 0; k < n; k++) for (int i = 0; i < 40; i++) state[i] = state[i] * state[(i + 1) % 40].yzwx + v;\n\
         c = state[0];\n}\n";
-    let report = Project::new(&[("a.frag", shader)]).succeed("stats a.frag");
+    let report = Project::new(&[("a.frag", shader)]).succeed("stats --target tgl,bmg a.frag");
+    assert!(report.contains("SIMD8 needs") && report.contains("SIMD16 needs"), "{report}");
     assert!(
         ["the fragment shader spills", "registers of 128 at a.frag:", "`state`"]
             .iter()
