@@ -10,14 +10,16 @@ use crate::{Diagnostic, Location, Program, Target};
 
 /// What a file of machine code holds.
 enum Code {
-    Program(Program),
+    Program(Box<Program>),
     Raw(Vec<u8>),
 }
 
 fn read(path: &Path) -> Result<Code, Error> {
     let bytes = std::fs::read(path).map_err(|why| Error::file("read", path, why))?;
     match bytes.starts_with(&object::elf::ELFMAG) {
-        true => Program::from_elf(&bytes).map(Code::Program).map_err(|why| Error::file("read", path, why)),
+        true => {
+            Program::from_elf(&bytes).map(Box::new).map(Code::Program).map_err(|why| Error::file("read", path, why))
+        }
         false if bytes.is_empty() => Err(Error::file("read", path, "it is empty")),
         false if inputs::is_shader(path) => Err(Error::file("read", path, "it is source, and must be compiled first")),
         false => Ok(Code::Raw(bytes)),
