@@ -187,9 +187,9 @@ impl Allocator<'_> {
         let timeline = vec![0; self.code.insts.len() * pieces];
         let mut allocation = Allocation { addresses: self.code.table([0; 2]), timeline, pieces };
         for (part, registers) in pinned {
-            for piece in 0..self.copies(part) {
-                (registers[piece] + part.size <= self.hardware.grf_count).then_some(())?;
-                self.claim(&mut allocation, part, piece, registers[piece]);
+            for (piece, &register) in registers.iter().enumerate().take(self.copies(part)) {
+                (register + part.size <= self.hardware.grf_count).then_some(())?;
+                self.claim(&mut allocation, part, piece, register);
             }
         }
         let mut order: Vec<u64> =

@@ -171,7 +171,7 @@ impl Former<'_> {
                 !members.iter().any(|other| meets(other) && other.life.0 < life.1 && life.0 < other.life.1)
             };
             let stays = self.groups.homes[operand.reg] == Some((group, offset));
-            if !stays && !(is_free(operand.reg) && is_vacant(self.life(operand.reg))) {
+            if !(stays || (is_free(operand.reg) && is_vacant(self.life(operand.reg)))) {
                 (self.code.class(operand.reg) == Class::Vector && is_vacant(run.copy_life)).then_some(())?;
                 copied |= 1 << bit;
             }

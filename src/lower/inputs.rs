@@ -107,7 +107,7 @@ impl<'a> Lowerer<'a, '_> {
             Special::InstanceIndex => return self.counted_from(System::InstanceId, "gl_BaseInstance"),
             Special::ClipDistance => return self.varying(Varying::Distance(index), Flags::empty()),
             Special::CullDistance => {
-                let first = self.builder.properties().distances.clip;
+                let first = self.builder.properties().clip_distances;
                 return self.varying(Varying::Distance(first + index), Flags::empty());
             }
             Special::PrimitiveId if self.unit.stage != Stage::Fragment => System::Primitive,

@@ -52,9 +52,9 @@ pub fn lower<'a>(context: &mut Context<'a>, program: Program<'a>, options: &Opti
         let neighbours = Neighbours {
             previous: stages[..index].last(),
             next: stages.get(index + 1),
-            distances: functions
+            clip_distances: functions
                 .last()
-                .map_or_else(|| properties::distances(unit, Storage::In), |it| it.properties.distances),
+                .map_or_else(|| properties::clip_distances(unit, Storage::In), |it| it.properties.clip_distances),
         };
         let exactness = Exactness::of(unit, context.variable_count());
         let mut lessons = Lessons::default();

@@ -106,7 +106,7 @@ impl<'a> Lowerer<'a, '_> {
                 self.compute_word(Scalar::F32, [sum, a.low, b.low], |[sum, a, b]| sum + a * b)
             });
             outputs.push((Output::Varying(Varying::Distance(index as u8)), distance));
-            self.builder.properties().distances.clip = index as u8 + 1;
+            self.builder.properties().clip_distances = index as u8 + 1;
         }
     }
 }

@@ -79,7 +79,8 @@ impl<'a> Lowerer<'a, '_> {
         let neighbour = if is_input { self.neighbours.previous } else { self.neighbours.next };
         let is_relayed = variable.special() == Some(Special::PerVertex)
             || (variable.role.is_some() && !is_input && neighbour.is_some_and(|next| next.stage < Stage::Fragment));
-        let distances = if is_input { self.neighbours.distances } else { self.builder.properties().distances };
+        let clip_distances =
+            if is_input { self.neighbours.clip_distances } else { self.builder.properties().clip_distances };
         let distance =
             |index: usize| Some(Varying::Distance(index as u8)).filter(|_| index < MAX_CLIP_DISTANCES as usize);
         let output = match special {
@@ -105,7 +106,7 @@ impl<'a> Lowerer<'a, '_> {
             Some(Special::Position) => Output::Position(index as u8),
             Some(Special::PointSize) => Output::PointSize,
             Some(Special::ClipDistance) => Output::Varying(distance(index)?),
-            Some(Special::CullDistance) => Output::Varying(distance(usize::from(distances.clip) + index)?),
+            Some(Special::CullDistance) => Output::Varying(distance(usize::from(clip_distances) + index)?),
             Some(Special::Layer) => Output::Layer,
             Some(Special::ViewportIndex) => Output::ViewportIndex,
             Some(Special::PrimitiveId) => Output::Varying(neighbour.and(Some(PRIMITIVE_ID))?),

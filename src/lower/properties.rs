@@ -5,7 +5,7 @@ use super::memory::supplied;
 use crate::artifact::{Domain, GeometryTopology, Partitioning, Reflection, Te, TessTopology};
 use crate::builtin::variable::{MAX_CLIP_DISTANCES, Special};
 use crate::link::Resources;
-use crate::ssa::{Builder, DepthLayout, Distances, Function, Kind, Location, Output, System, Value};
+use crate::ssa::{Builder, DepthLayout, Function, Kind, Location, Output, System, Value};
 use crate::tree::{Flags, Key, Length, Primitive, Storage, Type, Unit, Variable};
 use crate::{Options, Stage, TargetEnv};
 
@@ -17,8 +17,8 @@ const USUAL_PATCH_VERTICES: u8 = 3;
 pub(super) struct Neighbours<'a, 'l> {
     pub previous: Option<&'l Unit<'a>>,
     pub next: Option<&'l Unit<'a>>,
-    /// The distances that come in.
-    pub distances: Distances,
+    /// The clip distances that come in.
+    pub clip_distances: u8,
 }
 
 fn primitive(unit: &Unit<'_>, key: Key) -> Option<Primitive> {
@@ -30,8 +30,8 @@ fn outer_level(evaluation: Option<&Unit<'_>>, index: u8) -> Output {
     Output::TessLevel(if is_isolines && index < 2 { 1 - index } else { index })
 }
 
-/// How many distances a stage has among its inputs or among its outputs.
-pub(super) fn distances(unit: &Unit<'_>, storage: Storage) -> Distances {
+/// How many clip distances a stage has among its inputs or among its outputs.
+pub(super) fn clip_distances(unit: &Unit<'_>, storage: Storage) -> u8 {
     let length = |name| {
         let used = unit.globals_in(storage).filter(|global| global.role.is_some() && global.is_used());
         let mut arrays = used.filter_map(|global| match global.ty.block() {
@@ -42,7 +42,7 @@ pub(super) fn distances(unit: &Unit<'_>, storage: Storage) -> Distances {
     };
     let (clip, cull) = (length("gl_ClipDistance"), length("gl_CullDistance"));
     // A member of `gl_PerVertex` has an element even if it is never used.
-    Distances { clip: if cull > 1 { clip.min(MAX_CLIP_DISTANCES as u8 - cull) } else { clip }, cull }
+    if cull > 1 { clip.min(MAX_CLIP_DISTANCES as u8 - cull) } else { clip }
 }
 
 fn tessellation(unit: &Unit<'_>, api: TargetEnv) -> Te {
@@ -65,7 +65,7 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn describe_stage(&mut self) {
         let (unit, interface) = (self.unit, self.interface);
         let properties = self.builder.properties();
-        properties.distances = distances(unit, Storage::Out);
+        properties.clip_distances = clip_distances(unit, Storage::Out);
         // What a buffer reference points to has qualifiers of its own.
         properties.has_coherent_memory = self.lessons.writes_by_address
             || unit.globals.iter().any(|global| {
@@ -112,7 +112,7 @@ impl<'a> Lowerer<'a, '_> {
                         && !input.flags().intersects(Flags::INTERPOLATION)
                 };
                 properties.shaded = words(&mut unit.globals_in(Storage::In).filter(is_shaded));
-                properties.distances = self.neighbours.distances;
+                properties.clip_distances = self.neighbours.clip_distances;
                 properties.early_fragment_tests = unit.setting(Key::EarlyFragmentTests).is_some();
                 properties.per_sample =
                     unit.globals_in(Storage::In).any(|input| input.is_used() && is_per_sample(input));
@@ -157,8 +157,8 @@ pub(super) fn pass_through<'a>(
 ) -> Function {
     let mut builder = Builder::new(Stage::TessControl, options.front.optimize);
     let (properties, size) = (builder.properties(), patch_without_control(options));
-    (properties.input_vertices, properties.output_vertices, properties.distances) =
-        (size, size.into(), vertex.properties.distances);
+    (properties.input_vertices, properties.output_vertices, properties.clip_distances) =
+        (size, size.into(), vertex.properties.clip_distances);
     let own = builder.emit(Kind::System(System::PatchVertex), &[]);
     for element in vertex.values().filter_map(|value| vertex.kind(value).output()) {
         let value = builder.read_input(element, own, Value::ZERO);

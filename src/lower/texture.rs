@@ -5,20 +5,8 @@ use super::place::Descriptor;
 use super::{Lowerer, Values, narrow};
 use crate::builtin::{Dim, Lookup, Offset, Op, TextureFunction};
 use crate::link::OpaqueGroup;
-use crate::ssa::{Dimension, Handle, System, TextureOp, TextureRequest, Value, Words};
+use crate::ssa::{Handle, System, TextureOp, TextureRequest, Value, Words};
 use crate::tree::{Expr, ExprKind, Type};
-
-fn dimension(dim: Dim) -> Dimension {
-    match dim {
-        Dim::D1 => Dimension::D1,
-        Dim::D2 => Dimension::D2,
-        Dim::D3 => Dimension::D3,
-        Dim::Cube => Dimension::Cube,
-        Dim::Rect => Dimension::Rect,
-        Dim::Buffer => Dimension::Buffer,
-        Dim::Multisample => Dimension::Multisample,
-    }
-}
 
 impl<'a> Lowerer<'a, '_> {
     /// The group of a descriptor. There is none only after an error.
@@ -95,7 +83,7 @@ impl<'a> Lowerer<'a, '_> {
             Lookup::Samples => TextureOp::Samples,
         };
         let level = level.or(bias_or_component.filter(|_| op == TextureOp::Bias)).unwrap_or(Value::ZERO);
-        let (dimension, coordinates, gradients) = (dimension(ty.dim), &coordinates[..], &gradients[..]);
+        let (dimension, coordinates, gradients) = (ty.dim, &coordinates[..], &gradients[..]);
         let request = TextureRequest {
             op,
             dimension,

@@ -20,7 +20,7 @@ impl Location {
 pub enum Varying {
     /// One that the program declares, or a compatibility built-in such as `gl_TexCoord`.
     Generic(Location),
-    /// A clip or cull distance; see [`Distances`](super::Distances).
+    /// A clip or cull distance. The clip distances come first.
     Distance(u8),
     /// A component of `gl_PointCoord`. Only read.
     PointCoord(u8),

@@ -241,8 +241,8 @@ pub struct Properties {
     pub local_size: [u32; 3],
     /// Bytes of [`Memory::Shared`].
     pub shared_bytes: u32,
-    /// The lengths of `gl_ClipDistance` and `gl_CullDistance`, as the vertex shader has them.
-    pub distances: Distances,
+    /// The length of `gl_ClipDistance`. Cull distances are numbered after these.
+    pub clip_distances: u8,
     /// The vertices of a geometry shader's primitive, or of the patch that a control shader is given.
     pub input_vertices: u8,
     /// A control shader's `vertices`, or a geometry shader's `max_vertices`.
@@ -269,15 +269,6 @@ pub struct Properties {
     pub private_arrays: Vec<u32>,
     /// The words of each [`Memory::Table`].
     pub tables: Vec<Vec<u32>>,
-}
-
-/// How many clip and cull distances there are. Cull distances are numbered after the clip distances.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Distances {
-    /// The length of `gl_ClipDistance`.
-    pub clip: u8,
-    /// The length of `gl_CullDistance`.
-    pub cull: u8,
 }
 
 /// The whole code of one stage, with every call inlined.

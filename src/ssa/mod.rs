@@ -31,14 +31,14 @@ mod validate;
 pub use builder::{Builder, Words};
 pub use facts::Facts;
 pub use io::{Derivative, Interpolation, InterpolationPoint, Location, Output, Sampling, System, Varying};
-pub use ir::{DepthLayout, Distances, Function, Inst, Kind, Properties, Rank, Table, Value};
+pub use ir::{DepthLayout, Function, Inst, Kind, Properties, Rank, Table, Value};
 pub use memory::{Address, AtomicOp, FenceScope, FixedWord, Memory, Resource, Size, UniformId};
 pub use optimize::optimize;
 pub use placement::Layout;
 pub use records::Element;
 pub use structure::{Block, Structure};
 pub use subgroup::Subgroup;
-pub use texture::{Dimension, Handle, ImageInst, ImageOp, TextureForm, TextureInst, TextureOp, TextureRequest};
+pub use texture::{Handle, ImageInst, ImageOp, TextureForm, TextureInst, TextureOp, TextureRequest};
 pub use uniformity::uniform_values;
 pub use usage::Usage;
 

@@ -5,32 +5,8 @@ use smallvec::SmallVec;
 use super::memory::{AtomicOp, Resource};
 use super::{Builder, Kind, Value, Words};
 use crate::Stage;
-use crate::builtin::{Emitter, Op};
+use crate::builtin::{Dim, Emitter, Op};
 use crate::isa::GraphicsModel;
-
-/// The dimensions of a texture or image. A subpass input is a `D2` texture that is fetched from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub enum Dimension {
-    D1,
-    D2,
-    D3,
-    Cube,
-    Rect,
-    Buffer,
-    Multisample,
-}
-
-impl Dimension {
-    /// How many coordinates address a texel, less any layer.
-    pub fn axes(self) -> usize {
-        match self {
-            Self::D1 | Self::Buffer => 1,
-            Self::D2 | Self::Rect | Self::Multisample => 2,
-            Self::D3 | Self::Cube => 3,
-        }
-    }
-}
 
 /// What the sampler is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,7 +55,7 @@ pub struct TextureRequest<'a> {
     /// What is asked for.
     pub op: TextureOp,
     /// The texture's dimensions.
-    pub dimension: Dimension,
+    pub dimension: Dim,
     /// The texture.
     pub texture: Handle,
     /// The sampler: the same handle if they are combined. Fetches and size queries ignore it.
@@ -174,7 +150,7 @@ impl Builder {
             TextureOp::Sample | TextureOp::Bias if self.function().stage != Stage::Fragment => {
                 self.texture(TextureRequest { op: TextureOp::Lod, level: Value::ZERO, ..request })
             }
-            TextureOp::Gradient if request.dimension == Dimension::Cube => {
+            TextureOp::Gradient if request.dimension == Dim::Cube => {
                 let level = self.cube_level(request);
                 self.texture(TextureRequest { op: TextureOp::Lod, level, gradients: &[], ..request })
             }
@@ -230,7 +206,7 @@ impl Builder {
     /// A request that goes through the texture filter.
     fn filter(&mut self, request: TextureRequest<'_>) -> Words {
         let mut coordinates = Words::from_slice(request.coordinates);
-        if request.dimension == Dimension::Cube {
+        if request.dimension == Dim::Cube {
             // The sampler wants the major axis to be 1 or -1.
             let major = self.major_axis(&coordinates);
             let scale = self.apply(Op::FRcp, &[major]);
@@ -238,7 +214,7 @@ impl Builder {
         }
         let mut form = TextureForm::empty();
         let mut parameters = Parameters::from_iter(request.reference);
-        form.set(TextureForm::WHOLE, request.dimension == Dimension::Cube && self.graphics == GraphicsModel::XeHpg);
+        form.set(TextureForm::WHOLE, request.dimension == Dim::Cube && self.graphics == GraphicsModel::XeHpg);
         form.set(TextureForm::COMPARE, request.reference.is_some());
         match request.op {
             TextureOp::Lod if self.constant(request.level).is_some_and(|bits| bits << 1 == 0) => {
@@ -282,7 +258,7 @@ impl Builder {
         for (coordinate, &offset) in parameters.iter_mut().zip(request.offsets) {
             *coordinate = self.apply(Op::IAdd, &[*coordinate, offset]);
         }
-        let form = if request.dimension == Dimension::Multisample {
+        let form = if request.dimension == Dim::Multisample {
             let query = TextureRequest { op: TextureOp::MultisampleControl, ..request };
             let control = self.sample(query, TextureForm::empty(), 0, &parameters);
             parameters.insert_from_slice(0, &[request.level, control[0], control[1]]);
@@ -308,7 +284,7 @@ impl Builder {
         let (mut coordinates, texels) = (Words::from_slice(request.coordinates), self.texels(request));
         for ((coordinate, &offset), side) in coordinates.iter_mut().zip(request.offsets).zip(texels) {
             let mut step = self.apply(Op::IToF, &[offset]);
-            if request.dimension != Dimension::Rect {
+            if request.dimension != Dim::Rect {
                 step = self.apply(Op::FDiv, &[step, side]);
             }
             *coordinate = self.apply(Op::FAdd, &[*coordinate, step]);

@@ -75,7 +75,7 @@ pub fn generate(seed: u64) -> String {
         variables: Vec::new(),
         arrays: Vec::new(),
         functions: Vec::new(),
-        may_discard: seed % 3 == 0,
+        may_discard: seed.is_multiple_of(3),
         initial: Machine::default(),
         declarations: String::new(),
         script: String::new(),

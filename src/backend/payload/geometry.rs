@@ -108,7 +108,7 @@ impl<'a> Records<'a> {
                 Output::PointSize => outputs.point_width_from_vertex = true,
                 Output::Layer => outputs.writes_layer = true,
                 Output::ViewportIndex => outputs.writes_viewport_index = true,
-                Output::Varying(Varying::Distance(index)) if index < self.stage.function.properties.distances.clip => {
+                Output::Varying(Varying::Distance(index)) if index < self.stage.function.properties.clip_distances => {
                     outputs.user_clip_distance_clip_test_enable_bitmask |= 1 << index;
                 }
                 Output::Varying(Varying::Distance(index)) => {

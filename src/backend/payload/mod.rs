@@ -20,7 +20,7 @@ const MAX_PUSH: u32 = 64;
 /// The components whose planes share a register on Xe2.
 pub const XE2_PLANES: u32 = 5;
 /// The vertex element that carries the ids sorts after every attribute.
-const IDS: u16 = u16::MAX & !3;
+const IDS: u16 = !3;
 
 /// A part of a thread's payload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
