@@ -89,8 +89,8 @@ impl ShaderView {
             live: info.and_then(|info| info.instructions.get(index)).map_or(0, |each| each.live_registers),
             cycles,
         };
+        let (cycles, bound) = (kernel.cycles(target), Bound::of(target, &instructions));
         let instructions = isa::instruction_cycles(target, &instructions).enumerate().map(view).collect();
-        let (cycles, bound) = (kernel.cycles(target), Bound::of(target, kernel));
         KernelView { simd: kernel.simd, statistics: kernel.statistics, cycles, bound, instructions }
     }
 

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use crate::Target;
-use crate::artifact::Kernel;
 use crate::isa::message::Message;
 use crate::isa::{self, Instruction, Opcode};
 
@@ -25,10 +24,9 @@ pub(in crate::cli) enum Bound {
 
 impl Bound {
     /// The unit that one thread keeps busy for longest.
-    pub fn of(target: Target, kernel: &Kernel) -> Self {
-        let instructions = isa::decode(target, &kernel.code).unwrap_or_default();
+    pub fn of(target: Target, instructions: &[Instruction]) -> Self {
         let mut busy = [0u64; 4];
-        for (instruction, weight) in instructions.iter().zip(isa::loop_weights(&instructions)) {
+        for (instruction, weight) in instructions.iter().zip(isa::loop_weights(instructions)) {
             let (unit, cycles) = occupancy(target, instruction);
             busy[unit as usize] = busy[unit as usize].saturating_add(weight.saturating_mul(cycles.into()));
         }

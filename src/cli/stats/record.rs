@@ -9,7 +9,7 @@ use super::Bound;
 use crate::artifact::Kernel;
 use crate::cli::Error;
 use crate::cli::inputs::{self, Job};
-use crate::{Compilation, Source, Stage, Target};
+use crate::{Compilation, Source, Stage, Target, isa};
 
 /// It rises when an older reader would misread a record. New keys do not raise it.
 const FORMAT_VERSION: u32 = 1;
@@ -61,18 +61,18 @@ pub(super) enum Figure {
 
 impl KernelRecord {
     pub fn new(target: Target, stage: Stage, kernel: &Kernel, file: Option<PathBuf>) -> Self {
-        let figures = kernel.statistics;
+        let (figures, instructions) = (kernel.statistics, isa::decode(target, &kernel.code).unwrap_or_default());
         Self {
             stage,
             simd: kernel.simd,
             instructions: figures.instructions,
-            cycles: kernel.cycles(target),
+            cycles: isa::Statistics::of(target, &instructions).cycles.try_into().unwrap_or(u32::MAX),
             sends: figures.sends,
             spills: figures.spills,
             fills: figures.fills,
             bytes: kernel.code.len() as u32,
             registers: figures.registers,
-            bound: Bound::of(target, kernel),
+            bound: Bound::of(target, &instructions),
             file: file.map(|file| file.to_string_lossy().into()),
         }
     }
