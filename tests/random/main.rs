@@ -96,6 +96,28 @@ fn more_booleans_than_scalars_can_hold_are_spilled() {
     assert_eq!(Compiler::scope(run), Ok(()));
 }
 
+/// Without a divider, a uniform quotient is in a vector, so a test of it leaves out the lanes that are off.
+#[test]
+fn a_uniform_choice_is_right_where_the_first_lane_is_off() {
+    let text = "[compute shader]\n#version 430\nlayout(local_size_x = 4) in; uniform uint a, b, c, d;
+        layout(std430, binding = 0) buffer Results { uint stored[4]; };
+        void main() {
+            uint lane = gl_LocalInvocationIndex;
+            if (lane > 0u) for (uint i = 0u; i < b; i++) stored[lane] += ((a + i) / b < 5u ? c : d) * lane;
+        }\n[test]\nssbo 0 16\nssbo 0 subdata int 12 0\nuniform uint a 14\nuniform uint b 3\nuniform uint c 100
+        uniform uint d 1\ncompute 1 1 1\nprobe ssbo uint 0 12 == 306";
+    let test = ShaderTest::parse(&Source::new("test", text)).unwrap();
+    Compiler::scope(|compiler| {
+        for &target in Target::VARIANTS {
+            for simd in [8, 16, 32] {
+                let options = Options { target, simd: Some(simd), ..Options::default() };
+                let outcome = shader_test::run(compiler, &test, &options, Settings::default(), &mut Record::default());
+                assert_eq!(outcome, Ok(()), "{target}, SIMD{simd}");
+            }
+        }
+    });
+}
+
 #[test]
 #[ignore = "needs the peers"]
 fn llvmpipe_gives_the_hosts_results() {

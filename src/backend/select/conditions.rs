@@ -126,8 +126,17 @@ impl Selector<'_, '_> {
     fn test_word(&mut self, value: Value, word: Operand, test: Condition) -> Operand {
         let flag = self.code.new_operand(Class::Flag);
         let (defs, sources) = ([Operand::NULL.typed(word.ty), flag], [word, Operand::immediate(0).typed(word.ty)]);
-        self.emit(mir::Op::Alu(Opcode::Cmp), self.lanes_of_test(value), &defs, &sources).condition = Some(test);
+        self.emit_test(test, self.lanes_of_test(value), defs, &sources);
         flag
+    }
+
+    /// A `cmp`, in the lanes that are wanted if its sources allow, and otherwise in the active ones.
+    fn emit_test(&mut self, test: Condition, wanted: Lanes, defs: [Operand; 2], sources: &[Operand]) {
+        let lanes = if self.serve_first_lane(sources) { wanted } else { Lanes::ACTIVE };
+        if wanted == Lanes::ActiveAndFirst && (lanes == wanted || self.is_converged()) {
+            self.first_lane_flags.insert(defs[1].reg);
+        }
+        self.emit(mir::Op::Alu(Opcode::Cmp), lanes, &defs, sources).condition = Some(test);
     }
 
     /// A boolean as a word of all ones or all zeros.
@@ -171,6 +180,9 @@ impl Selector<'_, '_> {
     /// An operation on whole masks.
     pub(super) fn mask(&mut self, opcode: Opcode, class: Class, sources: &[Operand]) -> Operand {
         let result = self.code.new_operand(class);
+        if class == Class::Flag && self.serve_first_lane(sources) {
+            self.first_lane_flags.insert(result.reg);
+        }
         self.emit(mir::Op::Mask(opcode), Lanes::First, &[result], sources);
         result
     }
@@ -265,10 +277,9 @@ impl Selector<'_, '_> {
         if a.is_immediate() {
             (a, b, test) = (b, a, mirrored(test));
         }
-        let lanes = if a.pitch == 0 && b.pitch == 0 { lanes } else { Lanes::ACTIVE };
         let sources = [self.in_register(a), b, predicate.unwrap_or(b)];
         let sources = &sources[..2 + usize::from(predicate.is_some())];
-        self.emit(mir::Op::Alu(Opcode::Cmp), lanes, &[word.typed(ty), flag], sources).condition = Some(test);
+        self.emit_test(test, lanes, [word.typed(ty), flag], sources);
     }
 
     /// Has the instruction that computes a value also compare it with zero.

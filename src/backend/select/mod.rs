@@ -21,7 +21,7 @@ mod texture;
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Thrift;
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Reg, Simd};
@@ -83,6 +83,7 @@ pub fn select(context: &mut Context<'_>, simd: Simd) -> Result<Selection, Refusa
         stage,
         simd,
         uniform: if scalars { ssa::uniform_values(function, &stage.layout) } else { function.table(false) },
+        first_lane_flags: FxHashSet::default(),
         users: operands::users(stage),
         facts: Facts::default(),
         code: Code::with_capacity(stage.order.len() + 16, simd.register_lanes()),
@@ -143,6 +144,8 @@ struct Selector<'a, 'b> {
     hardware: &'static Hardware,
     simd: Simd,
     uniform: Table<bool>,
+    /// The flags whose first bit is set right even if the first lane is off.
+    first_lane_flags: FxHashSet<Reg>,
     users: Table<operands::Users>,
     facts: Facts,
     code: Code,

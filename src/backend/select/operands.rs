@@ -159,8 +159,17 @@ impl Selector<'_, '_> {
         let is_scalar = self.uniform[value]
             && self.users[value].contains(Users::TAKES_SCALAR)
             && self.scalars_pay()
-            && sources.iter().all(|source| source.pitch == 0);
+            && self.serve_first_lane(sources);
         if is_scalar { Lanes::First } else { Lanes::ACTIVE }
+    }
+
+    /// Whether the first lane may read all of these even if it is off. A uniform value need not be such: it may
+    /// have been computed in the active lanes alone.
+    pub(super) fn serve_first_lane(&self, sources: &[Operand]) -> bool {
+        sources.iter().all(|source| match self.code.class(source.reg) {
+            Class::Flag => self.first_lane_flags.contains(&source.reg),
+            _ => source.pitch == 0,
+        })
     }
 
     /// The operand itself, or for an immediate, a register that holds it.
