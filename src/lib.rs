@@ -26,6 +26,7 @@ mod link;
 mod lower;
 mod options;
 mod pipeline;
+mod side_table;
 #[cfg(feature = "sim")]
 pub mod sim;
 mod source;

@@ -6,11 +6,12 @@
 //! The code starts in SSA form, but for registers that a few instructions in a row fill part by part. The markers
 //! of control flow carry the phis: each copies its sources to its destinations, in parallel, along its edge.
 
-use std::ops::{Index, IndexMut, Range};
+use std::ops::Range;
 
 use super::payload::Input;
 use crate::isa::message::{Direction, Message};
 use crate::isa::{Condition, Format, Opcode, Region, Target, Type};
+use crate::side_table::SideTable;
 use crate::source::Span;
 
 /// The width of a kernel, and that of the target's registers.
@@ -447,7 +448,7 @@ impl Code {
 
     /// A side table with an entry for each register.
     pub fn table<T: Clone>(&self, initial: T) -> RegTable<T> {
-        RegTable(vec![initial; self.regs.len()])
+        RegTable::filled(self.regs.len(), initial)
     }
 
     /// Gives an instruction operands. It is not yet in the code.
@@ -541,27 +542,18 @@ impl Code {
     }
 }
 
-/// A dense side table.
-#[derive(Clone, Debug, Default)]
-pub struct RegTable<T>(Vec<T>);
+/// A table with an entry for each register.
+pub type RegTable<T> = SideTable<Reg, T>;
 
 impl<T: Clone> RegTable<T> {
     /// Adds entries for the registers that have been made since.
     pub fn extend_to(&mut self, code: &Code, initial: T) {
-        self.0.resize(code.regs.len(), initial);
+        self.resize(code.regs.len(), initial);
     }
 }
 
-impl<T> Index<Reg> for RegTable<T> {
-    type Output = T;
-
-    fn index(&self, reg: Reg) -> &T {
-        &self.0[reg.index()]
-    }
-}
-
-impl<T> IndexMut<Reg> for RegTable<T> {
-    fn index_mut(&mut self, reg: Reg) -> &mut T {
-        &mut self.0[reg.index()]
+impl From<Reg> for usize {
+    fn from(reg: Reg) -> Self {
+        reg.index()
     }
 }

@@ -1,6 +1,6 @@
 //! Instructions and functions.
 
-use std::ops::{Index, IndexMut};
+use std::ops::Index;
 
 use super::io::{Derivative, InterpolationPoint, Location, Output, System, Varying};
 use super::memory::{AtomicOp, FenceScope, FixedWord, Memory, Size};
@@ -10,6 +10,7 @@ use super::texture::{ImageInst, TextureInst};
 use crate::Stage;
 use crate::artifact::{GeometryTopology, Te};
 use crate::builtin::Op;
+use crate::side_table::SideTable;
 use crate::source::Span;
 
 /// An instruction of a [`Function`], and the value that it defines.
@@ -360,7 +361,7 @@ impl Function {
 
     /// A side table with an entry for each value.
     pub fn table<T: Clone>(&self, initial: T) -> Table<T> {
-        Table(vec![initial; self.len()])
+        Table::filled(self.len(), initial)
     }
 }
 
@@ -372,20 +373,11 @@ impl Index<Value> for Function {
     }
 }
 
-/// A dense side table.
-#[derive(Clone, Debug, Default)]
-pub struct Table<T>(pub(super) Vec<T>);
+/// A table with an entry for each value.
+pub type Table<T> = SideTable<Value, T>;
 
-impl<T> Index<Value> for Table<T> {
-    type Output = T;
-
-    fn index(&self, value: Value) -> &T {
-        &self.0[value.index()]
-    }
-}
-
-impl<T> IndexMut<Value> for Table<T> {
-    fn index_mut(&mut self, value: Value) -> &mut T {
-        &mut self.0[value.index()]
+impl From<Value> for usize {
+    fn from(value: Value) -> Self {
+        value.index()
     }
 }
