@@ -25,6 +25,10 @@ impl Test {
         ShaderTest::parse(&Source::new(&self.name, self.bytes()))
     }
 
+    pub fn is_for_vulkan(&self) -> bool {
+        self.path.starts_with(own_folder("vulkan"))
+    }
+
     /// A name for what is made from the test. Our own tests may be edited, so their text counts too.
     pub fn cache_key(&self) -> String {
         if !self.path.starts_with(own_folder("")) {
@@ -73,7 +77,7 @@ pub fn render() -> Vec<Test> {
 
 /// Our own small tests, which between them use every kind of instruction and message.
 pub fn own() -> Vec<Test> {
-    chosen(&own_folder("shaders"), names_below(&own_folder("shaders")))
+    ["shaders", "vulkan"].map(own_folder).iter().flat_map(|root| chosen(root, names_below(root))).collect()
 }
 
 /// Our own compute tests that spend their time in loops.

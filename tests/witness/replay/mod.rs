@@ -9,10 +9,12 @@ mod script;
 mod shaders;
 mod stream;
 mod tables;
+mod vulkan;
 mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::{env, fs};
+use std::path::{Path, PathBuf};
+use std::{env, fs, process};
 
 use glisa::cli::shader_test::{Command, Failure};
 use glisa::sim::{Config, Profile};
@@ -31,6 +33,18 @@ const KNOWN_FAILURES: &str = include_str!("known-failures.txt");
 
 fn unsupported(what: &str) -> Failure {
     Failure::Unsupported(what.into())
+}
+
+/// Builds one of the C programs in this folder, against a library of the peers.
+fn build_host(name: &str, library: &str) -> PathBuf {
+    let (mesa, host) = (peers::path("mesa-source"), Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-host")));
+    let mut compiler = process::Command::new("cc");
+    compiler.arg(format!("tests/witness/replay/{name}.c")).arg("-I").arg(mesa.join("include")).arg("-o").arg(&host);
+    // The peers' library wants their own C library, which is there only at run time.
+    compiler.arg("-Wl,--unresolved-symbols=ignore-in-shared-libs");
+    compiler.arg(mesa.with_file_name("root/usr/lib/x86_64-linux-gnu").join(library));
+    assert!(compiler.status().expect("there is a C compiler").success());
+    host
 }
 
 /// What the kernels of a test that passes contain, and what they cost.
@@ -60,6 +74,9 @@ impl Replayer {
     }
 
     pub fn replay(&self, test: &Test, config: Config) -> Result<Replayed, Failure> {
+        if test.is_for_vulkan() {
+            return self.replay_vulkan(test, config);
+        }
         let (target, commands) = (self.target, test.parse()?.commands()?);
         if !commands.iter().any(|(_, command)| {
             matches!(command, Command::ProbeColor(_) | Command::ProbeDepth(_) | Command::ProbeBuffer(..))

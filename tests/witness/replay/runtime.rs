@@ -13,8 +13,8 @@ use glisa::{Options, Program, Stage, Target, Unit};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-use super::Replayer;
 use super::stream::Stream;
+use super::{Replayer, build_host};
 use crate::peers;
 
 /// Receiver 5 takes commands and does nothing with them. Debian's build needs the two keys after it.
@@ -27,16 +27,7 @@ const WITHOUT_GPU: [(&str, &str); 6] = [
     ("LogAllocationStdout", "1"),
 ];
 
-static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
-    let (mesa, host) = (peers::path("mesa-source"), Path::new(env!("CARGO_TARGET_TMPDIR")).join("opencl-host"));
-    let mut compiler = Command::new("cc");
-    compiler.arg("tests/witness/replay/host.c").arg("-I").arg(mesa.join("include")).arg("-o").arg(&host);
-    // The peers' library wants their own C library, which is there only at run time.
-    compiler.arg("-Wl,--unresolved-symbols=ignore-in-shared-libs");
-    compiler.arg(mesa.with_file_name("root/usr/lib/x86_64-linux-gnu/libOpenCL.so.1"));
-    assert!(compiler.status().expect("there is a C compiler").success());
-    host
-});
+static HOST: LazyLock<PathBuf> = LazyLock::new(|| build_host("opencl", "libOpenCL.so.1"));
 
 enum Argument {
     Buffer(Vec<u32>),

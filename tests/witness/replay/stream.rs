@@ -126,6 +126,8 @@ impl<'a> Stream<'a> {
         let name = packet.layout.name.as_str();
         match name {
             "MI_BATCH_BUFFER_END" => self.next = None,
+            // The Vulkan driver jumps over state that is set already, and a capture starts with none.
+            "MI_BATCH_BUFFER_START" if packet.find("Predication Enable") == Some(1) => {}
             "MI_BATCH_BUFFER_START" => self.next = Some(packet.address("Batch Buffer Start Address")),
             "MI_COPY_MEM_MEM" => {
                 let value = self.memory.read_dword(packet.address("Source Memory Address"));

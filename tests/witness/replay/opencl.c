@@ -1,6 +1,6 @@
 /* Enqueues a zebin's kernel through OpenCL, and saves the memory that Intel's runtime prepares for the GPU.
  *
- *     host ZEBIN FOLDER GROUPS_X GROUPS_Y GROUPS_Z [buffer:FILE | value:FILE]...
+ *     opencl ZEBIN FOLDER GROUPS_X GROUPS_Y GROUPS_Z [buffer:FILE | value:FILE]...
  *
  * The runtime must be told to log its allocations on stdout. They go to FOLDER/submit-0.mem, as in a capture of Mesa.
  */
