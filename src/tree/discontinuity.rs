@@ -54,12 +54,22 @@ impl Discontinuities {
         walk.found
     }
 
-    /// Warns of each hazard. `is_mended` says whether the generated code keeps a gradient's quad together anyway.
+    /// Warns once of the hazards that follow from each cause. `is_mended` says whether the generated code keeps a gradient's quad together anyway.
     pub fn warn(&self, diagnostics: &mut Diagnostics, is_mended: impl Fn(Span) -> bool) {
-        for &Hazard { gradient, cause } in &self.hazards {
+        for alike in self.hazards.chunk_by(|a, b| a.cause == b.cause && is_mended(a.gradient) == is_mended(b.gradient))
+        {
+            let Hazard { gradient, cause } = alike[0];
             let warning =
                 diagnostics.warning(gradient, "this gradient is undefined, since neighbouring pixels may not reach it");
-            warning.note(cause, "they can take different paths here").help(match is_mended(gradient) {
+            warning.note(cause, "they can take different paths here");
+            match alike[1..] {
+                [] => {}
+                [next] => _ = warning.note(next.gradient, "this gradient is undefined too"),
+                [next, ref more @ ..] => {
+                    _ = warning.note(next.gradient, format!("so are this one and {} more", more.len()))
+                }
+            }
+            warning.help(match is_mended(gradient) {
                 true => "the generated code runs it for all of them, but other compilers need not",
                 false => "take the gradient before the paths part, or use `textureLod` or `textureGrad`",
             });
