@@ -33,6 +33,7 @@ pub(super) struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Check shaders without generating code; with --link, check the links too
     Check(SourceArgs),
@@ -208,6 +209,10 @@ pub(super) struct OptionArgs {
     #[arg(long, value_name = "PLANE", value_delimiter = ',', hide_short_help = true)]
     #[arg(value_parser = clap::value_parser!(u8).range(0..8))]
     clip_planes: Vec<u8>,
+    /// Write gl_FragColor to this many render targets
+    #[arg(long, value_name = "N", default_value_t = 1, hide_short_help = true)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=8))]
+    draw_buffers: u8,
     /// Link by OpenGL's rules for separable programs
     #[arg(long, hide_short_help = true)]
     separable: bool,
@@ -279,6 +284,7 @@ impl OptionArgs {
                 separable: self.separable,
                 patch_vertices: self.patch_vertices,
                 clip_planes: self.clip_planes.iter().fold(0, |mask, plane| mask | 1 << plane),
+                draw_buffers: self.draw_buffers,
             },
             includer: Arc::new(FileIncluder { search_path: self.include_dirs.clone() }),
             simd: self.simd,

@@ -68,6 +68,15 @@ impl<'a> Lowerer<'a, '_> {
                 );
             }
         }
+        if self.options.front.draw_buffers > 1
+            && self.unit.global("gl_FragColor").is_some_and(|it| it.is(Usage::WRITTEN))
+        {
+            for (output, value) in outputs.clone() {
+                let Output::Colour { component, .. } = output else { continue };
+                let copy = |target| (Output::Colour { target, second: false, component }, value);
+                outputs.extend((1..self.options.front.draw_buffers).map(copy));
+            }
+        }
         let is_drawn = self.neighbours.next.is_some_and(|next| next.stage == Stage::Fragment);
         if is_drawn && !outputs.iter().any(|(output, _)| matches!(output, Output::Position(_))) {
             // With every vertex in one place, nothing is drawn by accident.

@@ -34,6 +34,8 @@ pub struct FrontOptions {
     pub patch_vertices: Option<u8>,
     /// A bit for each user clip plane that `gl_ClipVertex`, or else `gl_Position`, is clipped against.
     pub clip_planes: u8,
+    /// How many render targets `gl_FragColor` is written to, from 1 to 8.
+    pub draw_buffers: u8,
     /// Links a separable OpenGL program, which needs no vertex shader but must redeclare `gl_PerVertex`.
     pub separable: bool,
 }
@@ -53,6 +55,7 @@ impl Default for FrontOptions {
             exact: false,
             patch_vertices: None,
             clip_planes: 0,
+            draw_buffers: 1,
             separable: false,
         }
     }

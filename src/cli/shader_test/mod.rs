@@ -111,7 +111,7 @@ pub fn run(
     outcome
 }
 
-/// Compiles in each clip plane that is ever enabled, and gives the size of the patches that each command draws.
+/// Compiles in each clip plane and draw buffer that is ever used, and gives the size of the patches that each command draws.
 fn adopt_draw_state<'c>(options: &mut FrontOptions, commands: impl Iterator<Item = &'c Command>) -> Vec<Option<u8>> {
     let mut patch_vertices = 3;
     let follow = |command: &Command| {
@@ -120,6 +120,9 @@ fn adopt_draw_state<'c>(options: &mut FrontOptions, commands: impl Iterator<Item
             Command::DrawArrays { topology: None, .. } => return Some(patch_vertices),
             Command::PatchVertices(size) => patch_vertices = size,
             Command::Switch(command::Capability::ClipDistance(plane), true) => options.clip_planes |= 1 << plane,
+            Command::Framebuffer { units: Some(ref units), .. } => {
+                options.draw_buffers = options.draw_buffers.max(units.len().min(8) as u8)
+            }
             _ => {}
         }
         None
