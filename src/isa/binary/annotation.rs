@@ -65,6 +65,7 @@ impl Annotations {
         self.pairs.iter().filter(move |pair| pair.0 == own).map(|&(_, pipe, usage, code)| (pipe, usage, code))
     }
 
+    #[inline(always)]
     pub fn encode(&self, target: Target, instruction: &Instruction) -> Option<u128> {
         let (hardware, Swsb { distance, token }) = (target.hardware(), instruction.swsb);
         if distance.is_some_and(|distance| !(1..=hardware.max_distance).contains(&distance.count))

@@ -7,6 +7,7 @@ use crate::isa::{
     Format, Instruction, Opcode, Operand, Options, Place, Region, Register, SharedFunction, Target, Type,
 };
 
+#[inline(always)]
 pub fn encode(target: Target, instruction: &Instruction) -> Result<u128, BadField> {
     let (dialect, Instruction { opcode, dst, src, .. }) = (Dialect::of(target), instruction);
     let swsb = dialect.annotations.encode(target, instruction).ok_or("scoreboard annotation")?;
@@ -35,6 +36,7 @@ pub fn encode(target: Target, instruction: &Instruction) -> Result<u128, BadFiel
 }
 
 /// The fields that choose which lanes run.
+#[inline(always)]
 fn lanes(dialect: &Dialect, instruction: &Instruction) -> Result<u128, BadField> {
     let (size, first) = (instruction.exec_size, instruction.channel_offset);
     if !size.is_power_of_two() || size > 32 {
@@ -73,6 +75,7 @@ fn function(instruction: &Instruction) -> Result<u128, BadField> {
     }))
 }
 
+#[inline(always)]
 fn arithmetic(dialect: &Dialect, instruction: &Instruction) -> Result<u128, BadField> {
     let accumulator_write = instruction.options.contains(Options::ACCUMULATOR_WRITE);
     Ok(function(instruction)?
@@ -108,12 +111,14 @@ fn place(dialect: &Dialect, fields: &PlaceFields, indirect: Field, place: Place)
     (-reach..reach).contains(&bytes).then_some(indirect.flag(true) | fields.address.fit(address)? | shift)
 }
 
+#[inline(always)]
 fn destination(dialect: &Dialect, dst: &Operand) -> Result<u128, BadField> {
     Ok(place(dialect, &layout::DST, layout::DST_INDIRECT, dst.place).ok_or("destination")?
         | stride(layout::DST.horizontal, dst.region.vertical).ok_or("destination stride")?
         | layout::DST_TYPE.put(layout::type_code(dst.ty)))
 }
 
+#[inline(always)]
 fn only_source(dialect: &Dialect, instruction: &Instruction) -> Result<u128, BadField> {
     let operand = &instruction.src[0];
     let wide = operand.is_immediate() && operand.ty.bytes() == 8;
@@ -160,6 +165,7 @@ fn immediate(operand: &Operand, bits: u64) -> Result<u128, BadField> {
     })
 }
 
+#[inline(always)]
 fn ternary(dialect: &Dialect, instruction: &Instruction) -> Result<u128, BadField> {
     let Instruction { dst, src, .. } = instruction;
     if src.iter().any(|source| source.ty.is_float() != dst.ty.is_float() || source.ty.is_vector()) {

@@ -53,6 +53,16 @@ pub struct Assembled {
 
 /// Encodes a kernel, compacting what can be compacted and turning branch targets into offsets.
 pub fn assemble(target: Target, instructions: &[Instruction]) -> Result<Assembled, EncodeError> {
+    // With the target known, each field's place is a constant.
+    match target {
+        Target::Tgl => assemble_for(Target::Tgl, instructions),
+        Target::Dg2 => assemble_for(Target::Dg2, instructions),
+        Target::Bmg => assemble_for(Target::Bmg, instructions),
+    }
+}
+
+#[inline(always)]
+fn assemble_for(target: Target, instructions: &[Instruction]) -> Result<Assembled, EncodeError> {
     let mut bytes = Vec::with_capacity(instructions.len() * FULL_BYTES as usize);
     let mut offsets = Vec::with_capacity(instructions.len() + 1);
     let mut branches = Vec::new();
@@ -83,9 +93,10 @@ pub fn assemble(target: Target, instructions: &[Instruction]) -> Result<Assemble
     Ok(Assembled { bytes, offsets })
 }
 
+#[inline(always)]
 fn compacted(target: Target, instruction: &Instruction, full: u128) -> Option<u64> {
     let allowed = !instruction.options.contains(Options::NO_COMPACT);
-    allowed.then(|| compact::compact(Dialect::of(target), instruction.opcode, full))?
+    if allowed { compact::compact(Dialect::of(target), instruction.opcode, full) } else { None }
 }
 
 impl Instruction {

@@ -125,6 +125,7 @@ impl Form {
 }
 
 /// The compact form of a full instruction, if it has one.
+#[inline(always)]
 pub fn compact(dialect: &Dialect, opcode: Opcode, full: u128) -> Option<u64> {
     let short = match (opcode.format(), immediate_type(full)) {
         // Intel's assembler never compacts `math`.
