@@ -1,12 +1,13 @@
 //! Builds functions, folding, rewriting and numbering values as it goes.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use super::facts::Facts;
+use super::rules::{Outline, Surroundings};
 use super::{Function, Inst, Kind, Properties, Rank, Subgroup, System, Value};
 use crate::builtin::{Emitter, Op, Reading};
 use crate::isa::GraphicsModel;
@@ -47,6 +48,8 @@ pub struct Builder {
     pub(super) facts: Facts,
     /// How many rewrites are under way, one inside another.
     pub(super) rewrite_depth: u8,
+    pub(super) surroundings: Surroundings,
+    pub(super) outlines: Vec<Outline>,
     function: Function,
     numbered: HashTable<Value>,
     /// For each value, the innermost region that it needs to be open.
@@ -58,7 +61,7 @@ pub struct Builder {
 impl Builder {
     /// Starts a function. Without `optimize`, only constants are folded.
     pub fn new(stage: Stage, optimize: bool) -> Self {
-        Self::with_capacity(stage, optimize, 256)
+        Self::with_capacity(stage, optimize, 448)
     }
 
     pub(super) fn with_capacity(stage: Stage, optimize: bool, capacity: usize) -> Self {
@@ -72,8 +75,10 @@ impl Builder {
             optimize,
             facts: Facts::default(),
             rewrite_depth: 0,
+            surroundings: Surroundings::default(),
             function: Function { stage, properties: Properties::default(), insts, operands },
             numbered: HashTable::with_capacity(capacity),
+            outlines: Vec::with_capacity(capacity),
             regions: Vec::with_capacity(capacity),
             is_open: vec![true],
             open: vec![0],
@@ -226,6 +231,7 @@ impl Builder {
     }
 
     /// The value of an equal instruction that may be used here, if there is one.
+    #[inline(always)]
     fn find_hashed(&self, hash: u64, kind: Kind, operands: &[Value]) -> Option<Value> {
         let function = &self.function;
         let is_equal = |&value: &Value| {
@@ -240,6 +246,7 @@ impl Builder {
     }
 
     /// Adds an instruction as it stands, unless an equal one may be used here.
+    #[inline(always)]
     pub(super) fn intern(&mut self, kind: Kind, operands: &[Value]) -> Value {
         let key = hash(kind, operands);
         self.find_hashed(key, kind, operands).unwrap_or_else(|| {
@@ -264,6 +271,7 @@ impl Builder {
             _ => false,
         };
         let of_operands = operands.iter().fold(Rank::Uniform, |rank, &operand| rank.max(function[operand].rank));
+        let outline = Outline::of(kind, operands.iter().map(|operand| self.outlines[operand.index()]));
         let rank = match kind {
             Kind::Undefined | Kind::Bool(_) | Kind::Const(_) => Rank::Constant,
             Kind::Alu(_) | Kind::Fixed(_) | Kind::Flat(_) => of_operands,
@@ -288,14 +296,24 @@ impl Builder {
             operand_count: operands.len() as u32,
         };
         self.regions.push(region);
+        self.outlines.push(outline);
         self.function.operands.extend_from_slice(operands);
         self.function.insts.push(inst);
         Value::from_index(self.function.len() - 1)
     }
 }
 
+#[inline(always)]
 fn hash(kind: Kind, operands: &[Value]) -> u64 {
-    FxBuildHasher.hash_one((kind, operands))
+    let mut hasher = FxHasher::default();
+    match kind {
+        // The commonest need no look at the rest of the kind.
+        Kind::Alu(op) => hasher.write_u8(op as u8),
+        Kind::Const(bits) => hasher.write_u32(bits),
+        _ => kind.hash(&mut hasher),
+    }
+    operands.iter().for_each(|operand| operand.hash(&mut hasher));
+    hasher.finish()
 }
 
 impl Emitter for Builder {

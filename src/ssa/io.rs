@@ -49,7 +49,7 @@ pub enum Output {
     VertexCount,
     /// A word of the bits that end a geometry shader's strips, or choose its streams.
     Control(u8),
-    /// A component of a colour. `gl_FragColor` is target 0.
+    /// A component of a colour.
     Colour {
         /// The render target.
         target: u8,

@@ -14,31 +14,33 @@ pub struct Usage {
 impl Usage {
     /// Finds what is live in `function`.
     pub fn of(function: &Function, structure: &Structure) -> Self {
-        let mut counts = function.table(0);
-        let mut pending = Vec::with_capacity(64);
-        fn reach(counts: &mut Table<u32>, pending: &mut Vec<Value>, value: Value) {
-            if counts[value] == 0 {
-                counts[value] = 1;
-                pending.push(value);
+        let (mut counts, mut passed) = (function.table(0), Vec::new());
+        // One backward sweep meets most values after their users. Only the others need a list.
+        for position in function.values().rev() {
+            counts[position] += u32::from(counts[position] == 0 && function.kind(position).has_effect());
+            let mut next = (counts[position] != 0).then_some(position);
+            while let Some(value) = next {
+                let mut reach = |needed: Value, uses: u32| {
+                    if counts[needed] == 0 && needed > position {
+                        passed.push(needed);
+                    }
+                    counts[needed] = counts[needed].max(1) + uses;
+                };
+                function.operands(value).iter().for_each(|&operand| reach(operand, 1));
+                let (kind, mut control) = (function.kind(value), |marker| reach(marker, 0));
+                if !kind.floats() {
+                    match kind {
+                        Kind::Phi => control(structure.marker_of(value)),
+                        Kind::If | Kind::Else => control(structure.opened_by(value).end),
+                        Kind::Loop => {
+                            structure.breaks(value).chain([structure.opened_by(value).end]).for_each(&mut control)
+                        }
+                        _ => {}
+                    }
+                    structure.owner(value).into_iter().for_each(control);
+                }
+                next = passed.pop();
             }
-        }
-        for effect in function.values().filter(|&value| function.kind(value).has_effect()) {
-            reach(&mut counts, &mut pending, effect);
-        }
-        while let Some(value) = pending.pop() {
-            for &operand in function.operands(value) {
-                reach(&mut counts, &mut pending, operand);
-                counts[operand] += 1;
-            }
-            let mut control = |marker| reach(&mut counts, &mut pending, marker);
-            match function.kind(value) {
-                kind if kind.floats() => continue,
-                Kind::Phi => control(structure.marker_of(value)),
-                Kind::If | Kind::Else => control(structure.opened_by(value).end),
-                Kind::Loop => structure.breaks(value).chain([structure.opened_by(value).end]).for_each(&mut control),
-                _ => {}
-            }
-            structure.owner(value).into_iter().for_each(control);
         }
         Self { counts }
     }

@@ -7,12 +7,14 @@
 mod control;
 mod flatten;
 mod loads;
+mod products;
 mod reassociate;
 mod stores;
 
 use smallvec::SmallVec;
 
 use super::facts::{Facts, demanded_bits};
+use super::rules::Surroundings;
 use super::{Address, Builder, FenceScope, Function, Kind, Layout, Memory, Table, Value};
 use crate::builtin::{Emitter, Op};
 use crate::{Optimization, Options};
@@ -42,8 +44,7 @@ struct Sweep<'a> {
     demanded: Option<Table<u32>>,
     /// The old `If`s whose arms are both to run.
     flattened: Vec<Value>,
-    /// The old sums and products that are rebuilt as part of their one user.
-    absorbed: Table<bool>,
+    trees: reassociate::Trees,
     merged_loads: loads::Merges,
     stores: stores::Waiting,
     /// The fences since memory was last used or control flow last met.
@@ -67,9 +68,9 @@ impl<'a> Sweep<'a> {
             facts: Facts::of(old),
             demanded: (has_mask && enabled(Optimization::IntegerFacts)).then(|| demanded_bits(old, &layout.usage)),
             flattened: if enabled(Optimization::IfConversion) { flatten::choose(old, &layout) } else { Vec::new() },
-            absorbed: match enabled(Optimization::Reassociation) {
-                true => reassociate::absorbed(old, &layout),
-                false => old.table(false),
+            trees: match enabled(Optimization::Reassociation) {
+                true => reassociate::trees(old, &layout),
+                false => reassociate::Trees::none(old),
             },
             merged_loads: match enabled(Optimization::AccessMerging) {
                 true => loads::Merges::find(old, &layout),
@@ -88,10 +89,11 @@ impl<'a> Sweep<'a> {
     fn run(mut self) -> (Function, bool) {
         for value in self.old.values() {
             let inst = &self.old[value];
-            if !self.layout.usage.is_live(value) || self.absorbed[value] {
+            if !self.layout.usage.is_live(value) || self.trees.absorbed[value] {
                 continue;
             }
             (self.builder.exact, self.builder.span) = (inst.exact, inst.span);
+            self.builder.surroundings = self.surroundings(value);
             if !inst.kind.floats() {
                 self.before(inst.kind);
                 self.fences.retain(|_| inst.kind.is_repeatable() || matches!(inst.kind, Kind::Fence(_)));
@@ -111,10 +113,19 @@ impl<'a> Sweep<'a> {
         (self.builder.finish(), self.control.reshaped)
     }
 
+    fn surroundings(&self, value: Value) -> Surroundings {
+        let Kind::Alu(op @ (Op::FMul | Op::Select)) = self.old.kind(value) else { return Surroundings::default() };
+        let sole = |place| self.old.operands(value).get(place).filter(|&&old| self.layout.usage.uses(old) == 1);
+        Surroundings {
+            sole_operands: [0, 1, 2].map(|place| sole(place).and_then(|&old| self.new[old])),
+            is_not_summed: op == Op::FMul && self.trees.sums[value].is_none(),
+        }
+    }
+
     fn copy(&mut self, value: Value) -> Option<Value> {
         let (kind, old_operands) = (self.old.kind(value), self.old.operands(value));
         if let Kind::Alu(op @ (Op::FAdd | Op::FMul | Op::IAdd)) = kind
-            && old_operands.iter().any(|&operand| self.absorbed[operand])
+            && old_operands.iter().any(|&operand| self.trees.absorbed[operand])
         {
             return self.reassociate(op, value);
         }

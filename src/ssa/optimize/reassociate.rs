@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use smallvec::SmallVec;
 
 use super::Sweep;
+use super::products::{self, Pairs};
 use crate::builtin::{Emitter, Op};
 use crate::ssa::{Function, Kind, Layout, Rank, Table, Value};
 
@@ -27,14 +28,29 @@ struct Term {
 
 type Terms = SmallVec<[Term; 8]>;
 
-/// The operations that belong to the tree of their only user.
-pub(super) fn absorbed(function: &Function, layout: &Layout) -> Table<bool> {
-    let (mut absorbed, mut sizes) = (function.table(false), function.table(1u8));
+/// The trees of sums and of products.
+pub(super) struct Trees {
+    /// The operations that are rebuilt as part of their users. Only a product can have several.
+    pub absorbed: Table<bool>,
+    /// The sum of which each value is a term, if that is its only use.
+    pub sums: Table<Option<Value>>,
+    pairs: Pairs,
+}
+
+impl Trees {
+    /// Each operation on its own.
+    pub fn none(function: &Function) -> Self {
+        Self { absorbed: function.table(false), sums: function.table(None), pairs: Pairs::default() }
+    }
+}
+
+pub(super) fn trees(function: &Function, layout: &Layout) -> Trees {
+    let (Trees { mut absorbed, mut sums, .. }, mut sizes) = (Trees::none(function), function.table(1u8));
     for value in function.values().filter(|&value| layout.usage.is_live(value) && !function[value].exact) {
         let Kind::Alu(op @ (Op::FAdd | Op::FMul | Op::IAdd)) = function.kind(value) else { continue };
-        for &operand in function.operands(value) {
+        for &operand in function.operands(value).iter().filter(|&&operand| layout.usage.uses(operand) == 1) {
+            sums[operand] = (op == Op::FAdd).then_some(value);
             if function.result_of(op, operand).is_some()
-                && layout.usage.uses(operand) == 1
                 && !function[operand].exact
                 && layout.block[operand] == layout.block[value]
                 && sizes[value] + sizes[operand] <= MAX_OPERATIONS
@@ -44,7 +60,12 @@ pub(super) fn absorbed(function: &Function, layout: &Layout) -> Table<bool> {
             }
         }
     }
-    absorbed
+    let whole_sum = |term: Value| std::iter::successors(sums[term], |&sum| sums[sum].filter(|_| absorbed[sum])).last();
+    for product in products::worth_dissolving(function, layout, whole_sum) {
+        // One that dissolves into several users brings only its own two factors, so that trees stay small.
+        absorbed[product] |= function.operands(product).iter().all(|&factor| !absorbed[factor]);
+    }
+    Trees { pairs: Pairs::count(function, layout, &absorbed), absorbed, sums }
 }
 
 impl Sweep<'_> {
@@ -73,7 +94,9 @@ impl Sweep<'_> {
     fn factor(&mut self, terms: &mut Terms) -> Option<()> {
         let is_long = |term: &Term| {
             self.old.result_of(Op::FMul, term.old).is_some_and(|factors| {
-                term.is_product && !self.old[term.old].exact && factors.iter().any(|&factor| self.absorbed[factor])
+                term.is_product
+                    && !self.old[term.old].exact
+                    && factors.iter().any(|&factor| self.trees.absorbed[factor])
             })
         };
         if terms.iter().filter(|term| is_long(term)).count() < 2 {
@@ -106,6 +129,21 @@ impl Sweep<'_> {
 
     fn multiply(&mut self, mut factors: Terms) -> Option<Term> {
         factors.sort_by_key(|factor| (factor.rank, Reverse(factor.uses)));
+        let fixed = factors.partition_point(|factor| factor.rank != Rank::Varying);
+        if fixed > 1 {
+            factors[0] = self.combine(Op::FMul, &factors[..fixed])?;
+            factors.drain(1..fixed);
+        }
+        // The pair that most other products have goes first.
+        let pairs = (1..factors.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+        let shared =
+            |&(first, second): &(usize, usize)| Reverse(self.trees.pairs.get(factors[first].old, factors[second].old));
+        if factors.len() > 2
+            && let Some((first, second)) = pairs.min_by_key(shared)
+        {
+            factors[..=first].rotate_right(1);
+            factors[1..=second].rotate_right(1);
+        }
         self.combine(Op::FMul, &factors)
     }
 
@@ -117,10 +155,10 @@ impl Sweep<'_> {
     /// Adds a tree's terms, in the order in which they were first combined.
     fn gather(&self, node: Value, terms: &mut Terms) -> Option<()> {
         let operands = self.old.operands(node);
-        for &inner in operands.iter().filter(|&&operand| self.absorbed[operand]) {
+        for &inner in operands.iter().filter(|&&operand| self.trees.absorbed[operand]) {
             self.gather(inner, terms)?;
         }
-        for &leaf in operands.iter().filter(|&&operand| !self.absorbed[operand]) {
+        for &leaf in operands.iter().filter(|&&operand| !self.trees.absorbed[operand]) {
             let (value, usage) = (self.new[leaf]?, &self.layout.usage);
             let unsigned = self.old.result_of(Op::FNeg, leaf).map_or(leaf, |operands| operands[0]);
             let is_product = self.old.result_of(Op::FMul, unsigned).is_some() && usage.uses(unsigned) == 1;

@@ -1,12 +1,15 @@
 //! Rewrite rules, and how the builder applies them.
 //!
-//! The rules themselves are data, in [`table`]. None may add instructions even if every value that it looks
-//! through has other users, because the builder cannot know that yet.
+//! The rules themselves are data, in [`table`]. Unless a guard says otherwise, none may add instructions even if
+//! every value that it looks through has other users, because only the optimizer's sweeps know of those.
 
+mod outline;
 mod table;
 #[cfg(test)]
 mod tests;
 
+pub(super) use self::outline::Outline;
+use self::outline::{Operands, Sieve};
 use super::facts::{Class, Fact, Range};
 use super::{Builder, Function, Kind, Value};
 use crate::builtin::{Emitter, Op};
@@ -53,50 +56,29 @@ enum Guard {
     Fits(Name, Pattern),
     /// The constant expression is true.
     Holds(Pattern),
+    /// The operands that the rule looks through have no other use.
+    Alone,
+    /// The result is not just a term of a sum, into which a product would be fused.
+    NotSummed,
+}
+
+/// How the operation being built and its operands are used. By default, in the way that allows the least.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Surroundings {
+    /// The operands that have no other use.
+    pub sole_operands: [Option<Value>; 3],
+    pub is_not_summed: bool,
 }
 
 /// Replaces an operation whose operands have a certain shape.
 #[derive(Debug)]
 struct Rule {
     operands: &'static [Pattern],
-    /// What the first two operands must be at their top, to turn most operations away quickly.
-    heads: [Head; 2],
+    sieve: Sieve,
     result: Pattern,
     guards: &'static [Guard],
     /// The result may differ in rounding, in the sign of a zero, or for infinities and NaN.
     inexact: bool,
-}
-
-/// A set of kinds of instruction: a bit for each operation, one for constants and one for the rest.
-#[derive(Clone, Copy, Debug)]
-struct Head(u128);
-
-impl Head {
-    const ANY: Self = Self(u128::MAX);
-    const CONSTANT: u32 = 126;
-
-    const fn wanted_by(patterns: &[Pattern], place: usize) -> Self {
-        if place >= patterns.len() {
-            return Self::ANY;
-        }
-        match patterns[place] {
-            Pattern::Named(Name::j | Name::k) | Pattern::Word(_) | Pattern::Bool(_) => Self(1 << Self::CONSTANT),
-            Pattern::Named(_) => Self::ANY,
-            Pattern::Apply(op, _) => Self(1 << op as u32),
-        }
-    }
-
-    fn of(kind: Kind) -> Self {
-        Self(match kind {
-            Kind::Alu(op) => 1 << op as u32,
-            Kind::Const(_) | Kind::Bool(_) => 1 << Self::CONSTANT,
-            _ => 1 << (Self::CONSTANT + 1),
-        })
-    }
-
-    fn admits(self, found: Self) -> bool {
-        self.0 & found.0 != 0
-    }
 }
 
 /// What guards ask about the values that a rule has matched.
@@ -104,6 +86,8 @@ trait Knowledge {
     fn class(&mut self, name: Name) -> Class;
     fn range(&mut self, name: Name) -> Range;
     fn bits(&self, name: Name) -> u32;
+    fn is_alone(&self) -> bool;
+    fn is_not_summed(&self) -> bool;
 }
 
 impl Pattern {
@@ -151,8 +135,11 @@ fn all_match(
     swap: bool,
     bound: &mut Bindings<Value>,
 ) -> bool {
-    let operand = |place: usize| operands[if swap && place < 2 { 1 - place } else { place }];
-    patterns.iter().enumerate().all(|(place, pattern)| pattern.matches(function, operand(place), bound))
+    patterns.iter().enumerate().all(|(place, pattern)| pattern.matches(function, operands[swapped(place, swap)], bound))
+}
+
+fn swapped(place: usize, swap: bool) -> usize {
+    if swap && place < 2 { 1 - place } else { place }
 }
 
 impl Guard {
@@ -170,6 +157,8 @@ impl Guard {
             Self::Less(low, high) => known.range(low).max < known.range(high).min,
             Self::Fits(name, mask) => known.range(name).possible_bits() & !mask.evaluate(known) == 0,
             Self::Holds(condition) => condition.evaluate(known) != 0,
+            Self::Alone => known.is_alone(),
+            Self::NotSummed => known.is_not_summed(),
         }
     }
 }
@@ -178,6 +167,8 @@ impl Guard {
 struct Match<'a> {
     builder: &'a mut Builder,
     bound: Bindings<Value>,
+    /// The operands that the rule looks through.
+    opened: [Option<Value>; 3],
 }
 
 impl Match<'_> {
@@ -213,24 +204,30 @@ impl Knowledge for Match<'_> {
     fn bits(&self, name: Name) -> u32 {
         self.builder.constant(self.value(name)).expect("constant expressions name only constants")
     }
+
+    fn is_alone(&self) -> bool {
+        self.opened.iter().all(|opened| opened.is_none() || self.builder.surroundings.sole_operands.contains(opened))
+    }
+
+    fn is_not_summed(&self) -> bool {
+        self.builder.surroundings.is_not_summed
+    }
 }
 
 impl Builder {
     /// What the first rule that fits makes of an operation.
     pub(super) fn rewrite(&mut self, op: Op, operands: &[Value]) -> Option<Value> {
-        let head = |place: usize| Head::of(self.function().kind(operands[place.min(operands.len() - 1)]));
-        let (first, second, commutes) = (head(0), head(1), op.is_commutative());
+        let [a, b, c] = [0, 1, 2].map(|place| self.outlines[operands[place.min(operands.len() - 1)].index()]);
+        let is_twice = operands.get(1) == operands.first();
+        let straight = Operands::new([a, b, c], is_twice);
+        let swapped = op.is_commutative().then(|| Operands::new([b, a, c], is_twice));
         for rule in table::rules_for(op) {
-            let [left, right] = rule.heads;
-            if left.admits(first)
-                && right.admits(second)
+            if rule.sieve.passes(straight)
                 && let Some(value) = self.try_rule(rule, operands, false)
             {
                 return Some(value);
             }
-            if commutes
-                && left.admits(second)
-                && right.admits(first)
+            if swapped.is_some_and(|swapped| rule.sieve.passes(swapped))
                 && let Some(value) = self.try_rule(rule, operands, true)
             {
                 return Some(value);
@@ -248,7 +245,11 @@ impl Builder {
         if rule.inexact && (self.exact || rule.operands.iter().any(covers_exact)) {
             return None;
         }
-        let mut found = Match { builder: self, bound };
+        let opened = [0, 1, 2].map(|place| match rule.operands.get(place) {
+            Some(Pattern::Apply(..)) => Some(operands[swapped(place, swap)]),
+            _ => None,
+        });
+        let mut found = Match { builder: self, bound, opened };
         rule.guards.iter().all(|guard| guard.holds(&mut found)).then(|| found.build(rule.result))
     }
 }

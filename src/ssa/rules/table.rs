@@ -6,9 +6,9 @@
 //!
 //! Negations move outwards, where they meet and cancel, and where they cost nothing as source modifiers.
 
-use super::Guard::{AtMost, Below, Between, Fits, Holds, Is, Less, NoGreater};
+use super::Guard::{Alone, AtMost, Below, Between, Fits, Holds, Is, Less, NoGreater, NotSummed};
 use super::Name::{a, b, c, d, j, k};
-use super::{Class, Head, Pattern, Rule};
+use super::{Class, Pattern, Rule, Sieve};
 use crate::builtin::Op;
 
 macro_rules! pattern {
@@ -30,7 +30,7 @@ macro_rules! rules {
                     let operands: &[Pattern] = const { &[$(pattern!($operand)),*] };
                     Rule {
                         operands,
-                        heads: [Head::wanted_by(operands, 0), Head::wanted_by(operands, 1)],
+                        sieve: Sieve::new(operands),
                         result: pattern!($result),
                         guards: const { &[$($($guard),+)?] },
                         inexact: rules!(@inexact $($inexact)?),
@@ -49,6 +49,8 @@ const POSITIVE_OR_NAN: Class = Class::POSITIVE.union(Class::NAN);
 const K_IS_POWER_OF_TWO: Pattern = pattern!((IEq (BitCount k) {1}));
 /// Either constant is a power of two, so their product is not rounded.
 const PRODUCT_IS_EXACT: Pattern = pattern!((BOr (IEq (Shl j {9}) {0}) (IEq (Shl k {9}) {0})));
+/// It is positive, and its square is far from the ends of the range.
+const K_IS_MODEST: Pattern = pattern!((BAnd (FLt [1e-15] k) (FLt k [1e15])));
 const SHIFTS_ADD_UP: Pattern = pattern!((ULt (IAdd (And j {31}) (And k {31})) {32}));
 
 rules! {
@@ -110,8 +112,11 @@ rules! {
         ((FAbs a) (FAbs a)) => (FMul a a);
         ((FMul a j) k) => (FMul a (FMul j k)), inexact;
         ((FAdd a j) k) => (FAdd (FMul a k) (FMul j k)), inexact: Holds(PRODUCT_IS_EXACT);
-        ((Select c [1.0] [0.0]) a) => (Select c a [0.0]), inexact;
-        ((Select c [0.0] [1.0]) a) => (Select c [0.0] a), inexact;
+        ((Select c [1.0] [0.0]) (Select d j k)) => (Select c (Select d j k) [0.0]), inexact;
+        ((Select c [0.0] [1.0]) (Select d j k)) => (Select c [0.0] (Select d j k)), inexact;
+        ((Select c [1.0] [0.0]) a) => (Select c a [0.0]), inexact: NotSummed;
+        ((Select c [0.0] [1.0]) a) => (Select c [0.0] a), inexact: NotSummed;
+        ((FExp2 a) (FExp2 b)) => (FExp2 (FAdd a b)), inexact: Alone;
         ((FSqrt a) (FSqrt a)) => a, inexact: Is(a, POSITIVE_OR_NAN);
         ((FRcp a) a) => [1.0], inexact;
     }
@@ -190,6 +195,8 @@ rules! {
         (k (FNeg a)) => (FLt a (FNeg k));
         ((FAdd a k) [0.0]) => (FLt a (FNeg k)), inexact;
         ([0.0] (FAdd a k)) => (FLt (FNeg k) a), inexact;
+        ((FSqrt a) k) => (FLt a (FMul k k)), inexact: Is(a, POSITIVE_OR_NAN), Holds(K_IS_MODEST);
+        (k (FSqrt a)) => (FLt (FMul k k) a), inexact: Holds(K_IS_MODEST);
         (a [0.0]) => false: Is(a, Class::NOT_NEGATIVE.union(Class::NAN));
         (a k) => true: Below(a, k);
         (k a) => true: Below(k, a);
@@ -211,12 +218,10 @@ rules! {
     FEq {
         ((FAbs a) [0.0]) => (FEq a [0.0]);
         ((FNeg a) k) => (FEq a (FNeg k));
-        ((FAdd a b) [0.0]) => (FEq a (FNeg b)), inexact;
     }
     FNe {
         ((FAbs a) [0.0]) => (FNe a [0.0]);
         ((FNeg a) k) => (FNe a (FNeg k));
-        ((FAdd a b) [0.0]) => (FNe a (FNeg b)), inexact;
     }
     ILt {
         (a a) => false;
@@ -325,6 +330,7 @@ rules! {
     And {
         (a a) => a;
         ((And a j) k) => (And a (And j k));
+        ((IShr a {31}) {1}) => (UShr a {31});
         ((Or a b) k) => (And a k): Fits(b, pattern!((Not k)));
         ((Or b a) k) => (And a k): Fits(b, pattern!((Not k)));
         (a k) => {0}: Fits(a, pattern!((Not k)));
@@ -406,6 +412,10 @@ rules! {
         (c a (Select c b d)) => (Select c a d);
         (c (Select d j k) k) => (Select (BAnd c d) j k);
         (c k (Select d k j)) => (Select (BOr c d) k j);
+        (c (FMul a b) (FMul a d)) => (FMul a (Select c b d)), inexact: Alone;
+        (c (FMul a b) a) => (FMul a (Select c b [1.0])), inexact: Alone;
+        (c a (FMul a b)) => (FMul a (Select c [1.0] b)), inexact: Alone;
+        (c (IAdd a b) (IAdd a d)) => (IAdd a (Select c b d)): Alone;
         ((FLt a b) a b) => (FMin a b), inexact;
         ((FLt a b) b a) => (FMax a b), inexact;
         ((FGe a b) a b) => (FMax a b), inexact;

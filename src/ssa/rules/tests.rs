@@ -19,6 +19,14 @@ impl Knowledge for Concrete {
     fn bits(&self, name: Name) -> u32 {
         self.0[name as usize].expect("a rule uses only the names that it binds")
     }
+
+    fn is_alone(&self) -> bool {
+        true
+    }
+
+    fn is_not_summed(&self) -> bool {
+        true
+    }
 }
 
 impl Concrete {
