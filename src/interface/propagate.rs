@@ -1,6 +1,7 @@
 //! Optimizes the stages together.
 //!
-//! What a stage knows goes forwards: a varying that is a constant, a uniform or a copy of another is read as that.
+//! What a stage knows goes forwards: a varying that is a constant, a uniform or a copy of another is read as that,
+//! and one that is computed from uniforms is flat.
 //! What the next stage needs goes backwards: an output that it does not read is not computed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Placed;
 use super::hoist::hoist;
 use super::varyings::PackingClass;
-use crate::ssa::{self, Element, Function, Kind, Module, Output, Value, Varying};
+use crate::ssa::{self, Element, Function, Kind, Module, Output, Rank, Value, Varying};
 use crate::{Optimization, Options, Stage};
 
 /// Takes the functions out of `module`, and gives them back optimized, in the same order.
@@ -29,7 +30,37 @@ pub fn optimize(module: &mut Module, options: &Options) -> Vec<Placed> {
         stages.push(Placed::new(ssa::optimize(function, options)));
     }
     stages.reverse();
+    if let [.., producer, consumer] = &mut stages[..]
+        && consumer.function.stage == Stage::Fragment
+        && options.enables(Optimization::VaryingPropagation)
+    {
+        flatten_uniform_varyings(producer, consumer);
+    }
     stages
+}
+
+/// A varying that is the same at every vertex needs no interpolation.
+fn flatten_uniform_varyings(producer: &Placed, fragment: &mut Placed) {
+    let (function, mut sources) = (&producer.function, FxHashMap::<Output, Option<Value>>::default());
+    for (write, kind) in producer.kinds() {
+        let (Some(element), Some(&source)) = (kind.output(), function.operands(write).last()) else { continue };
+        let uniform = Some(source).filter(|_| function[source].rank != Rank::Varying && element.reach == 1);
+        for output in element.outputs() {
+            sources.entry(output).and_modify(|known| *known = known.filter(|_| *known == uniform)).or_insert(uniform);
+        }
+    }
+    let flat = |(read, kind): (Value, Kind)| match kind {
+        Kind::Interpolate(varying @ Varying::Generic(_)) => {
+            sources.get(&Output::Varying(varying))?.and(Some((read, varying)))
+        }
+        _ => None,
+    };
+    let reads: Vec<_> = fragment.kinds().filter_map(flat).collect();
+    if !reads.is_empty() {
+        let mut function = fragment.function.clone();
+        reads.into_iter().for_each(|(read, varying)| function.replace(read, Kind::Flat(varying)));
+        *fragment = Placed::new(function);
+    }
 }
 
 fn remove_unread(producer: &mut Function, consumer: &Placed) {

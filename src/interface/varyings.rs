@@ -1,7 +1,8 @@
 //! Gives varyings their places in the vertex record, and among the fragment shader's attributes.
 //!
-//! Stages compiled together pack the components that are read, in order of location within each class. A stage
-//! compiled alone goes by location, so that it agrees with any other.
+//! Stages compiled together pack the components that are read, class by class. Those that are copies of attributes
+//! come first and in the attributes' order, so that they are sent from where they arrive. A stage compiled alone goes by
+//! location, so that it agrees with any other.
 
 use std::collections::BTreeMap;
 
@@ -77,9 +78,8 @@ impl Varyings {
             let written = producer.kinds().filter_map(|(_, kind)| Some(kind.output()?.first));
             let mut named = written.chain(classes.keys().copied().map(Output::Varying));
             let has_distances = named.any(|output| matches!(output, Output::Varying(Varying::Distance(_))));
-            let (captured, share_slots) =
-                (&producer.function.properties.captured, options.enables(Optimization::VaryingPacking));
-            pack(&classes, captured, DISTANCE_SLOT + if has_distances { 2 } else { 0 }, share_slots)
+            let share_slots = options.enables(Optimization::VaryingPacking);
+            pack(&classes, producer, DISTANCE_SLOT + if has_distances { 2 } else { 0 }, share_slots)
         });
         this.choose_attributes(&classes)?;
         Ok(this)
@@ -151,7 +151,7 @@ impl Varyings {
 
 fn pack(
     classes: &BTreeMap<Varying, PackingClass>,
-    captured: &[Location],
+    producer: &Placed,
     first_slot: u16,
     share_slots: bool,
 ) -> BTreeMap<Output, u16> {
@@ -159,9 +159,19 @@ fn pack(
         Varying::Generic(location) => Some((class, location)),
         _ => None,
     });
+    let captured = &producer.function.properties.captured;
     let unread = captured.iter().filter(|&&location| !classes.contains_key(&Varying::Generic(location)));
     let mut components: Vec<_> = generic.chain(unread.map(|&location| (PackingClass::Captured, location))).collect();
-    components.sort_unstable();
+    let copied = |(output, kind): (Value, Kind)| match (kind, producer.function.operands(output)) {
+        (Kind::Output(Output::Varying(Varying::Generic(location))), &[source]) if share_slots => {
+            let Kind::Attribute(attribute) = producer.function.kind(source) else { return None };
+            Some((location, attribute))
+        }
+        _ => None,
+    };
+    let copies: BTreeMap<Location, Location> = producer.kinds().filter_map(copied).collect();
+    components
+        .sort_by_cached_key(|&(class, location)| (class, copies.get(&location).map_or(u16::MAX, |it| it.0), location));
     let (mut packed, mut next) = (BTreeMap::new(), first_slot * 4);
     for run in components.chunk_by(|a, b| a.0 == b.0 && (share_slots || a.1.0 / 4 == b.1.0 / 4)) {
         packed.extend(run.iter().map(|&(_, location)| Output::Varying(Varying::Generic(location))).zip(next..));
