@@ -100,6 +100,9 @@ impl Options {
         if let Some(size @ (0 | 33..)) = self.front.patch_vertices {
             return Err(Diagnostic::error(format!("a patch has from 1 to 32 vertices, not {size}")));
         }
+        if let count @ (0 | 9..) = self.front.draw_buffers {
+            return Err(Diagnostic::error(format!("there are from 1 to 8 draw buffers, not {count}")));
+        }
         match self.simd {
             None | Some(8 | 16 | 32) => Ok(()),
             Some(other) => Err(Diagnostic::error(format!("the SIMD width must be 8, 16 or 32, not {other}"))),
@@ -142,6 +145,8 @@ pub enum Optimization {
     Scalars,
     /// Reordering instructions to hide latency.
     Scheduling,
+    /// Computing a cheap value again where it is needed, if holding it would cost a width or a spill.
+    Recomputation,
     /// Pushing literal constants with the uniforms, from the program's constant data.
     ConstantPool,
 }

@@ -116,7 +116,15 @@ impl Former<'_> {
             // Headers serve many messages, and would put the vectors that follow them on odd registers.
             Class::Vector if parts > 2 => {
                 let cost = |split| halves(split).iter().map(|run| self.cost(run, position)).sum::<u32>();
-                (1..=parts).min_by_key(|&split| (cost(split), split.abs_diff(parts / 2))).unwrap_or(1)
+                let (middle, mut best) = (parts / 2, (u32::MAX, 1));
+                let outwards = (0..=parts - middle).flat_map(|away| [middle.wrapping_sub(away + 1), middle + away + 1]);
+                for split in [middle].into_iter().chain(outwards).filter(|split| (1..=parts).contains(split)) {
+                    best = std::cmp::min_by_key(best, (cost(split), split), |&(cost, _)| cost);
+                    if best.0 == 0 {
+                        break;
+                    }
+                }
+                best.1
             }
             _ => 1,
         };

@@ -7,7 +7,7 @@ use super::intervals::{Load, Occupancy};
 use super::mir::{Code, Op, Simd};
 use super::payload::Payload;
 use super::select::Selection;
-use super::{coalesce, emit, flags, groups, reorder, report, schedule, spill};
+use super::{coalesce, emit, flags, groups, recompute, reorder, report, schedule, spill};
 use crate::artifact::{self, Kernel, PressurePeak};
 use crate::front::Stopwatch;
 use crate::isa::message::Direction;
@@ -18,6 +18,8 @@ use crate::{Optimization, Options, isa};
 const SCHEDULING_BUDGETS: [i32; 2] = [116, 0];
 /// Code that holds more registers than this is reordered to hold fewer, before it is scheduled.
 const ROOMY: i32 = 100;
+/// The registers that may be left filled once values are computed twice.
+const RECOMPUTING_BUDGET: i32 = 112;
 /// The registers that may be left filled by spilling, on each try.
 const SPILLING_BUDGETS: [i32; 5] = [122, 114, 100, 72, 0];
 /// The registers beyond the payload that [`Options::force_spilling`] leaves.
@@ -75,8 +77,24 @@ impl Builder<'_> {
         })
     }
 
+    /// The kernel, if it fits in the registers once some values are computed twice.
+    pub fn avoiding_spills(&mut self, selection: &mut Selection, payload: &Payload, simd: Simd) -> Option<Built> {
+        self.without_spills(selection, payload, simd)
+            .or_else(|| self.recompute(selection, simd).then(|| self.without_spills(selection, payload, simd))?)
+    }
+
+    fn recompute(&mut self, selection: &mut Selection, simd: Simd) -> bool {
+        selection.scheduled = None;
+        let has_changed = self.options.enables(Optimization::Recomputation)
+            && recompute::recompute(&mut selection.code, simd, 8 * RECOMPUTING_BUDGET);
+        self.lap("recompute");
+        has_changed
+    }
+
     /// The kernel, unless what cannot be spilled is too much.
     pub fn with_spills(&mut self, selection: &mut Selection, payload: &Payload, simd: Simd) -> Option<Built> {
+        self.relieve(&mut selection.code, simd);
+        self.recompute(selection, simd);
         let occupancy = self.relieve(&mut selection.code, simd);
         let scheduled = self.schedule(&selection.code, simd, occupancy, SCHEDULING_BUDGETS[0]);
         let prepared = self.leave_ssa(scheduled, simd);

@@ -454,8 +454,7 @@ impl Code {
     /// Gives an instruction operands. It is not yet in the code.
     pub fn attach(&mut self, inst: Inst, defs: &[Operand], uses: &[Operand]) -> Inst {
         let first_operand = self.operands.len() as u32;
-        self.operands.extend_from_slice(defs);
-        self.operands.extend_from_slice(uses);
+        self.operands.extend(defs.iter().chain(uses));
         Inst { first_operand, def_count: defs.len() as u32, use_count: uses.len() as u32, ..inst }
     }
 

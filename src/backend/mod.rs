@@ -15,6 +15,7 @@ mod kernel;
 mod lifetimes;
 mod mir;
 mod payload;
+mod recompute;
 mod reorder;
 mod report;
 mod scalars;
@@ -167,7 +168,7 @@ impl StageCompiler<'_, '_, '_> {
         let (may_spill, must_spill) = (self.context.thrift > Thrift::None, self.builder.options.force_spilling);
         let most = if may_spill { least } else { most };
         for simd in Simd::all(self.context.target).rev().filter(|simd| (least..=most).contains(simd) && !must_spill) {
-            if let Some(kernel) = self.build(simd, Spills::Forbidden)? {
+            if let Some(kernel) = self.build(simd, Spills::Avoided)? {
                 return Ok(Some(kernel));
             }
         }
@@ -184,6 +185,7 @@ impl StageCompiler<'_, '_, '_> {
         self.builder.lap("select");
         let built = match spills {
             Spills::Forbidden => self.builder.without_spills(&mut selection, &self.context.payload, simd),
+            Spills::Avoided => self.builder.avoiding_spills(&mut selection, &self.context.payload, simd),
             Spills::Allowed => self.builder.with_spills(&mut selection, &self.context.payload, simd),
         };
         let is_narrowest = self.too_wide.as_ref().is_none_or(|peak| simd.lanes() < peak.simd);
@@ -195,8 +197,13 @@ impl StageCompiler<'_, '_, '_> {
     }
 }
 
+/// What becomes of a kernel that does not fit in the registers.
 #[derive(Clone, Copy)]
 pub enum Spills {
+    /// It is given up.
     Forbidden,
+    /// Some values are computed twice, and if that is not enough it is given up.
+    Avoided,
+    /// Values go to memory.
     Allowed,
 }

@@ -1,6 +1,6 @@
 //! Each use of the analyses on SSA, beside a near miss that it leaves alone.
 
-use glisa::{Options, Stage, Unit};
+use glisa::{Optimization, Options, Stage, Unit};
 
 const PRELUDE: &str = "#version 450
 #extension GL_EXT_shader_8bit_storage : require
@@ -93,6 +93,12 @@ pairs! {
     exact_code_is_not_reassociated(ssa): "colour.x = (x + 1) + 2;", "precise float sum = (x + 1) + 2; colour.x = sum;";
     exact_code_is_not_fused(operations): "colour.x = x * y + u.x;", "precise float sum = x * y + u.x; colour.x = sum;";
     uniform_factors_gather(ssa): "colour.x = u.x * x * u.y;", "colour.x = u.x * x * y;";
+    a_shared_factor_goes_first(ssa): "colour.xy = v.xy * 0.5 * v.z;", "colour.xy = v.xy * 0.5 * v.zw;";
+    a_dot_product_takes_the_scale(ssa):
+        "vec3 n = normalize(v.xyz); colour.xy = vec2(dot(n, u.xyz), dot(n, u.wzy));",
+        "vec3 n = normalize(v.xyz); colour = vec4(dot(n, u.xyz), n);";
+    a_choice_takes_the_scale(ssa): "colour.xy = v.w > 0 ? v.xy * v.z : v.xy;", "colour = vec4(v.w > 0 ? v.xy * v.z : v.xy, v.xy * v.z);";
+    a_step_becomes_a_select_unless_it_would_fuse(ssa): "colour.xy = step(0.5, v.z) * v.xy;", "colour.xy = step(0.5, v.z) * v.xy + u.xy;";
     a_short_branch_is_flattened(ssa): "colour.x = y; if (x > 0) colour.x = y * y;", "colour.x = y; if (x > 0) colour.x = floats[i];";
     helpers_stop_unless_a_gradient_follows(operations):
         "if (x > 0) discard; colour = textureLod(map, v.xy, 0);",
@@ -107,7 +113,28 @@ pairs! {
     constants_and_duplicates_cross_stages(linked):
         "out vec4 a; | a = vec4(p.x, p.x, 0.5, u.x); => in vec4 a; | colour = a;",
         "out float a; flat out float b; | a = b = p.x; => in float a; flat in float b; | colour.xy = vec2(a, b);";
+    a_varying_of_uniforms_is_flat(linked):
+        "out float a; | a = sin(u.x); => in float a; | colour.x = a;",
+        "out float a; | a = sin(p.x); => in float a; | colour.x = a;";
+    copies_of_attributes_keep_their_order(linked):
+        "out float a, b, c; | a = sin(p.x); b = p.z; c = p.y; => in float a, b, c; | colour.xyz = vec3(a, b, c);",
+        "out float a, b, c; | a = sin(p.x); b = -p.z; c = -p.y; => in float a, b, c; | colour.xyz = vec3(a, b, c);";
     linear_arithmetic_moves_to_the_vertex_shader(linked):
         "out vec2 a; | a = p.xy; => in vec2 a; | colour.x = sin(a.x * u.x + a.y);",
         "out vec2 a; | a = p.xy; => in vec2 a; | colour.x = sin(a.x * a.y + a.y);";
+}
+
+/// Value numbering would hold all of the sums from the first product to the second.
+#[test]
+fn cheap_values_are_computed_again_to_keep_a_width() {
+    let product = |factor: &str| (1..70).map(|term| format!(" * sin({factor} * (v.x + {term}.5))")).collect::<String>();
+    let arms = format!("colour = vec4(v.y{}); if (colour.x > 0) colour.y = v.y{};", product("v.z"), product("v.w"));
+    let text = format!("{PRELUDE}void main() {{ {arms} }}");
+    let widest = |options: &Options| {
+        let program = glisa::compile(&[Unit::new(Stage::Fragment, "shader", &*text)], options).program.unwrap();
+        program.kernels().map(|(_, kernel)| kernel.simd).max()
+    };
+    let without = Options { disabled: [Optimization::Recomputation].into_iter().collect(), ..Options::default() };
+    assert!(widest(&Options::default()) >= Some(16));
+    assert_eq!(widest(&without), Some(8));
 }

@@ -4,6 +4,7 @@ use half::f16;
 
 use super::Selector;
 use super::operands::Users;
+use super::subgroup::EVEN_LANES;
 use crate::backend::mir::{self, Class, Lanes, Operand};
 use crate::builtin::{Op, Reading};
 use crate::isa::{Condition, MathFunction, Opcode, Region, Type};
@@ -212,10 +213,8 @@ impl Selector<'_, '_> {
             // Only integer instructions move words between lanes.
             let bits = |pixel: Operand| Operand { negate: false, abs: false, ty: Type::UD, ..pixel };
             let moved = if derivative == Derivative::FineY {
-                let is_left = self.mask(Opcode::Mov, Class::Flag, &[Operand::immediate(0x5555_5555)]);
                 let corner = |number| Operand { region: Region::new(4, 4, 0), ..bits(pixel(number)) };
-                [0, 2]
-                    .map(|row| self.alu(Opcode::Sel, Lanes::ACTIVE, Type::UD, &[corner(row), corner(row + 1), is_left]))
+                [0, 2].map(|row| self.by_lane(EVEN_LANES, [corner(row), corner(row + 1)]))
             } else {
                 pair.map(|pixel| self.alu(Opcode::Mov, Lanes::ACTIVE, Type::UD, &[bits(pixel)]))
             };

@@ -128,6 +128,10 @@ struct Local {
     constants: FxHashMap<u32, Operand>,
     active_lanes: Option<Operand>,
     lane_numbers: Option<Operand>,
+    /// The constant masks that are in flags.
+    masks: Vec<(u32, Operand)>,
+    /// The lane that the last shuffle read, and its offset in a run.
+    last_lane: Option<(Operand, Operand)>,
     /// The header of a message to scratch, or the offset of its surface state; then each lane's offset in a row.
     scratch: Option<[Operand; 2]>,
     sampler_headers: Vec<(u32, Operand)>,

@@ -149,6 +149,11 @@ impl Selector<'_, '_> {
                 if self.hardware.graphics != GraphicsModel::XeLp {
                     dwords[0] = Operand::immediate(FULL_RATE);
                 }
+                // Where no wait is dropped, one NoMask move can fill two registers at no other cost.
+                if !self.hardware.fused_eus && dwords[1..3] == [Operand::immediate(0); 2] {
+                    dwords[1] = self.copied(Operand::immediate(0), Class::PerPiece(2));
+                    dwords.remove(2);
+                }
             }
         }
         dwords

@@ -254,8 +254,10 @@ impl Selector<'_, '_> {
         if !is_masked {
             // A message that only ends the thread must still write something.
             payload.extend(dwords.iter().copied().chain(dwords.is_empty().then_some(Operand::immediate(FULL_RATE))));
-            payload.resize(if dwords.len() > 4 { 1 + usize::from(WINDOW) } else { payload.len() }, Operand::NULL);
-            let message = by_address(Direction::Write, slot, Elements::Vector(payload.len() as u8 - 1));
+            let filled: u8 = payload[1..].iter().map(|part| self.code.class(part.reg).extent(self.simd).0.max(1)).sum();
+            let count = if filled > 4 { WINDOW as u8 } else { filled };
+            payload.extend(std::iter::repeat_n(Operand::NULL, usize::from(count - filled)));
+            let message = by_address(Direction::Write, slot, Elements::Vector(count));
             self.send(Request::new(message, access, &payload), 0);
             return;
         }

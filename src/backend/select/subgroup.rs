@@ -5,7 +5,11 @@ use crate::backend::mir::{Class, Lanes, Op, Operand};
 use crate::builtin;
 use crate::interface::Refusal;
 use crate::isa::{Condition, Opcode, Region, Type};
-use crate::ssa::{Subgroup, Value};
+use crate::ssa::{Kind, Subgroup, System, Value};
+
+pub(super) const EVEN_LANES: u32 = 0x5555_5555;
+/// The first two lanes of each quad.
+const FIRST_PAIRS: u32 = 0x3333_3333;
 
 /// An operation that combines lanes.
 #[derive(Clone, Copy)]
@@ -58,6 +62,7 @@ impl Selector<'_, '_> {
                 return self.mask(Opcode::Mov, Class::Scalar, &[both]);
             }
             Subgroup::First => return self.scalar(operands[0]),
+            Subgroup::Shuffle if let Some(moved) = self.within_quads(operands[0], operands[1]) => return moved,
             Subgroup::Shuffle => {
                 let [value, lane] = [operands[0], operands[1]].map(|operand| self.raw(operand, Type::UD));
                 let run = self.run_of(value, None);
@@ -101,6 +106,47 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// A shuffle in which every quad swaps or broadcasts alike. Regions can do that, with no address for each lane.
+    fn within_quads(&mut self, value: Value, lane: Value) -> Option<Operand> {
+        let function = self.function;
+        let with_constant = |op, value| {
+            let &[other, constant] = function.result_of(op, value)? else { return None };
+            Some((other, function.constant(constant)?))
+        };
+        let is_own = |lane| function.kind(lane) == Kind::System(System::Lane);
+        let source = self.location(value);
+        if !self.code.is_plain(source) {
+            return None;
+        }
+        let pick = |first: u32, width| Operand {
+            bits: 4 * first,
+            region: Region::new(width, width, 0),
+            ..source.typed(Type::UD)
+        };
+        if let Some((own, distance @ 1..=3)) = with_constant(builtin::Op::Xor, lane) {
+            is_own(own).then_some(())?;
+            if distance == 1 {
+                return Some(self.by_lane(EVEN_LANES, [pick(1, 2), pick(0, 2)]));
+            }
+            let pairs =
+                [0, 2].map(|first| self.by_lane(EVEN_LANES, [first, first + 1].map(|to| pick(to ^ distance, 4))));
+            return Some(self.by_lane(FIRST_PAIRS, pairs));
+        }
+        let (quad, member) = with_constant(builtin::Op::Or, lane).unwrap_or((lane, 0));
+        let (own, mask) = with_constant(builtin::Op::And, quad)?;
+        (is_own(own) && mask & 31 == 28 && member < 4).then(|| self.each(Opcode::Mov, Type::UD, &[pick(member, 4)]))
+    }
+
+    /// The first of two words in the lanes of a constant mask, and the second in the others.
+    pub(super) fn by_lane(&mut self, lanes: u32, [first, second]: [Operand; 2]) -> Operand {
+        let known = self.local.masks.iter().find(|&&(bits, _)| bits == lanes).map(|&(_, flag)| flag);
+        let flag = known.unwrap_or_else(|| {
+            let flag = self.mask(Opcode::Mov, Class::Flag, &[Operand::immediate(lanes)]);
+            self.local.masks.push_mut((lanes, flag)).1
+        });
+        self.each(Opcode::Sel, Type::UD, &[first, second, flag])
+    }
+
     /// A value that is the same in all active lanes, as a whole word that every lane can read.
     pub(super) fn scalar(&mut self, value: Value) -> Operand {
         let location = self.raw(value, Type::UD);
@@ -132,8 +178,14 @@ impl Selector<'_, '_> {
         if lane.is_immediate() {
             return self.copied(Operand::scalar(run.reg, 4 * (lane.bits & last)), Class::Scalar);
         }
-        let wrapped = self.integer(Opcode::And, lane, Operand::immediate(last));
-        let offset = self.integer(Opcode::Shl, wrapped, Operand::immediate(2)).part(0, Type::UW);
+        let offset = self.local.last_lane.filter(|&(known, _)| known == lane).map_or_else(
+            || {
+                let wrapped = self.integer(Opcode::And, lane, Operand::immediate(last));
+                self.integer(Opcode::Shl, wrapped, Operand::immediate(2)).part(0, Type::UW)
+            },
+            |(_, offset)| offset,
+        );
+        self.local.last_lane = Some((lane, offset));
         let (class, lanes) =
             if lane.pitch == 0 { (Class::Scalar, Lanes::First) } else { (Class::Vector, Lanes::ACTIVE) };
         let result = self.code.new_operand(class);

@@ -37,7 +37,8 @@ fn unsupported(what: &str) -> Failure {
 
 /// Builds one of the C programs in this folder, against a library of the peers.
 fn build_host(name: &str, library: &str) -> PathBuf {
-    let (mesa, host) = (peers::path("mesa-source"), Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-host")));
+    let (mesa, host) =
+        (peers::path("mesa-source"), Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-host")));
     let mut compiler = process::Command::new("cc");
     compiler.arg(format!("tests/witness/replay/{name}.c")).arg("-I").arg(mesa.join("include")).arg("-o").arg(&host);
     // The peers' library wants their own C library, which is there only at run time.

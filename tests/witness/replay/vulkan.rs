@@ -60,8 +60,9 @@ impl Replayer {
         host.env("STUB_GPU_CAPTURE", folder).args(["run", "--gpu", &self.target.to_string()]).args([&*HOST, &module]);
         let output = host.args(groups.iter().chain(&sizes).map(u32::to_string)).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let buffer =
-            |(address, size): (&str, u32)| Surface::buffer(Format::RAW, address.parse::<u64>().unwrap() << 16 >> 16, size);
+        let buffer = |(address, size): (&str, u32)| {
+            Surface::buffer(Format::RAW, address.parse::<u64>().unwrap() << 16 >> 16, size)
+        };
         Ok((0..).zip(String::from_utf8_lossy(&output.stdout).lines().zip(sizes).map(buffer)).collect())
     }
 }
