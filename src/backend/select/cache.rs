@@ -7,10 +7,17 @@ use crate::isa::message::{
     self, Addressing, Caching, Direction, ElementSize, Elements, Flush, LscMessage, LscOp, Message, Surface,
 };
 use crate::isa::{GraphicsModel, Opcode, SharedFunction, Workarounds};
-use crate::ssa::{FenceScope, Kind, Memory, Size};
+use crate::ssa::{FenceScope, Kind, Memory, Size, Value};
 
 /// Where the extended descriptor has its index into the binding table.
 const TABLE_SHIFT: u32 = 24;
+
+/// A surface, and the bytes that a message to it adds to each lane's address.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub surface: TableIndex,
+    pub offset: i32,
+}
 
 pub(super) fn transfer(direction: Direction, size: Size) -> LscOp {
     match size {
@@ -46,20 +53,28 @@ impl Selector<'_, '_> {
     pub(super) fn memory_message(
         &mut self,
         op: LscOp,
-        surface: TableIndex,
+        Place { surface, offset }: Place,
         may_change: bool,
     ) -> (Message, Option<Operand>) {
         let (mut message, addend) = match Surface(surface.first) {
-            Surface::SHARED => {
-                return (Message::Lsc(LscMessage::new(SharedFunction::Shared, op, Addressing::Flat)), None);
-            }
+            Surface::SHARED => (LscMessage::new(SharedFunction::Shared, op, Addressing::Flat), None),
             Surface::STATELESS => (LscMessage::new(SharedFunction::Untyped, op, Addressing::Flat64), None),
             _ => self.table_message(SharedFunction::Untyped, op, surface),
         };
-        if may_change && self.function.properties.has_coherent_memory {
+        if may_change && self.function.properties.has_coherent_memory && message.unit != SharedFunction::Shared {
             message.caching = Caching::SharedOnly;
         }
-        (Message::Lsc(message), addend)
+        (Message::Lsc(LscMessage { offset, ..message }), addend)
+    }
+
+    /// Whether a message to this surface can add a constant to `base` itself. Its sum does not wrap round.
+    pub(super) fn carries_offset(&mut self, surface: TableIndex, base: Value, constant: u32) -> bool {
+        let addressing = if surface.first == Surface::SHARED.0 { Addressing::Flat } else { Addressing::Table(0) };
+        let fits = constant.is_multiple_of(4) && constant < 1 << (addressing.offset_bits() - 1);
+        self.hardware.immediate_offsets && fits && surface.addend.is_none() && {
+            let range = self.facts.ranges.get(self.function, base);
+            range.min >= 0 || constant.unbounded_shr(range.low_zeros.into()) == 0
+        }
     }
 
     /// Notes a write that the thread's end could overtake.
@@ -78,8 +93,10 @@ impl Selector<'_, '_> {
     /// Loads consecutive words at one address.
     pub(super) fn load_words(&mut self, surface: TableIndex, address: Operand, words: u8) -> Reg {
         let op = LscOp::Transfer(Direction::Read, ElementSize::Dword, Elements::Block(words));
-        let ((message, addend), payload) =
-            (self.memory_message(op, surface, false), [self.code.new_operand(Class::PerThread(1))]);
+        let ((message, addend), payload) = (
+            self.memory_message(op, Place { surface, offset: 0 }, false),
+            [self.code.new_operand(Class::PerThread(1))],
+        );
         self.patch(payload[0], 0, Opcode::Mov, &[address]);
         let result = self.code.new_operand(Class::PerThread(words.div_ceil(self.simd.register_lanes())));
         self.send_into(Request { addend, ..Request::new(message, Access::Pure, &payload) }, Lanes::Fixed(1), &[result]);

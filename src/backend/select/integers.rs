@@ -13,6 +13,11 @@ impl Selector<'_, '_> {
         if let Some(part) = self.part_of_word(op, a, b) {
             return part;
         }
+        if self.hardware.three_source_integers
+            && let Some(result) = self.ternary(value, op, a, b)
+        {
+            return result;
+        }
         let (opcode, ty) = match op {
             Op::INeg => return self.raw(a, Type::D).negated_if(true),
             Op::IAbs => return Operand { abs: true, ..self.raw(a, Type::D) },

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::cache::Place;
 use super::messages::{Parts, Request, TableIndex};
 use super::{Selector, cache};
 use crate::Stage;
@@ -115,7 +116,7 @@ impl Selector<'_, '_> {
     /// Loads words once for the thread. If their base has other uses, it fetches those that follow too.
     fn load_uniform(&mut self, memory: Memory, operands: &[Value], words: u8) -> [Operand; 4] {
         let fetch = |this: &mut Self, words: u8| {
-            let (surface, address) = this.address(memory, operands);
+            let (Place { surface, .. }, address) = this.address(memory, operands, false);
             let address = if address.is_raw() { address.typed(Type::UD) } else { this.copied(address, Class::Scalar) };
             let op = DataOp::UnalignedBlock { owords: words.div_ceil(4), constant_cache: false };
             match this.hardware.load_store_cache {
@@ -160,9 +161,10 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// The surface and each lane's address.
-    fn address(&mut self, memory: Memory, operands: &[Value]) -> (TableIndex, Operand) {
+    /// Where a message goes, and each lane's address there.
+    fn address(&mut self, memory: Memory, operands: &[Value], takes_offset: bool) -> (Place, Operand) {
         let (surface, start) = self.surface(memory, operands[0]);
+        let place = Place { surface, offset: 0 };
         if memory == Memory::Global {
             let pairs = self.code.new_reg(Class::PerPiece(2 * self.simd.piece_registers()));
             for (bits, half) in [(0, operands[1]), (4, operands[0])] {
@@ -172,26 +174,31 @@ impl Selector<'_, '_> {
                 );
                 self.emit(Op::Alu(Opcode::Mov), Lanes::ACTIVE, &[to], &[from]);
             }
-            return (surface, Operand::vector(pairs));
-        }
-        if start == 0 {
-            return (surface, self.settled(operands[1]));
+            return (place, Operand::vector(pairs));
         }
         let (base, constant) = self.function.split_constant(operands[1]);
+        let constant = start.wrapping_add(constant);
+        if takes_offset && self.carries_offset(surface, base, constant) {
+            return (Place { offset: constant.cast_signed(), ..place }, self.settled(base));
+        }
+        if start == 0 {
+            return (place, self.settled(operands[1]));
+        }
         let base = self.raw(base, Type::UD);
-        (surface, self.integer(Opcode::Add, base, Operand::immediate(start.wrapping_add(constant))))
+        (place, self.integer(Opcode::Add, base, Operand::immediate(constant)))
     }
 
-    /// The message for a load or a store, and any addend to its descriptor.
+    /// The message for a load or a store, any addend to its descriptor, and each lane's address.
     fn transfer(
         &mut self,
         memory: Memory,
-        surface: TableIndex,
+        operands: &[Value],
         size: Size,
         direction: Direction,
-    ) -> (Message, Option<Operand>) {
+    ) -> ((Message, Option<Operand>), Operand) {
+        let (place, address) = self.address(memory, operands, true);
         if self.hardware.load_store_cache {
-            return self.memory_message(cache::transfer(direction, size), surface, !memory.is_read_only());
+            return (self.memory_message(cache::transfer(direction, size), place, !memory.is_read_only()), address);
         }
         let (lanes, bytes) = (self.simd.piece_lanes(), if size == Size::Byte { 1 } else { 2 });
         let op = match (size, memory == Memory::Global) {
@@ -200,7 +207,7 @@ impl Selector<'_, '_> {
             (_, false) => DataOp::ByteScattered { direction, bytes, lanes },
             (_, true) => DataOp::ByteScattered64 { direction, bytes, lanes },
         };
-        (data(op, surface.first), surface.addend)
+        ((data(op, place.surface.first), place.surface.addend), address)
     }
 
     pub(super) fn load(&mut self, value: Value, memory: Memory, size: Size, operands: &[Value]) -> [Operand; 4] {
@@ -211,11 +218,10 @@ impl Selector<'_, '_> {
         if self.uniform[value] && self.location(operands[1]).pitch == 0 {
             return self.load_uniform(memory, operands, words);
         }
-        let (surface, address) = self.address(memory, operands);
         let size = if matches!(size, Size::Words(_)) { Size::Words(words) } else { size };
-        let ((message, addend), payload) = (self.transfer(memory, surface, size, Direction::Read), [address]);
+        let ((message, addend), address) = self.transfer(memory, operands, size, Direction::Read);
         let access = if memory.is_read_only() { Access::Pure } else { Access::Reads };
-        let mut results = self.send(Request { addend, ..Request::new(message, access, &payload) }, words);
+        let mut results = self.send(Request { addend, ..Request::new(message, access, &[address]) }, words);
         // The rest of the word that a byte or a half-word arrives in is undefined.
         match size {
             Size::Byte => results[0] = results[0].part(0, Type::UB),
@@ -229,19 +235,18 @@ impl Selector<'_, '_> {
         if let Memory::Private(array) = memory {
             return self.private_access(array, operands[1], 0, &operands[2..]);
         }
-        let (surface, address) = self.address(memory, operands);
-        let message = self.transfer(memory, surface, size, Direction::Write);
+        let (message, address) = self.transfer(memory, operands, size, Direction::Write);
         self.note_change(memory, false, false);
         self.change(message, address, &operands[2..], 0)
     }
 
     pub(super) fn atomic(&mut self, memory: Memory, op: AtomicOp, operands: &[Value], words: u8) -> [Operand; 4] {
         let (op, returns) = (atomic_op(op, self.function.constant(operands[2])), words > 0);
-        let (surface, address) = self.address(memory, operands);
-        let by_port = |op| (data(op, surface.first), surface.addend);
+        let (place, address) = self.address(memory, operands, false);
+        let by_port = |op| (data(op, place.surface.first), place.surface.addend);
         let message = match memory {
             _ if self.hardware.load_store_cache => {
-                self.memory_message(LscOp::Atomic(op, ElementSize::Dword), surface, false)
+                self.memory_message(LscOp::Atomic(op, ElementSize::Dword), place, false)
             }
             Memory::Global => by_port(DataOp::UntypedAtomic64 { op, returns }),
             _ => by_port(DataOp::UntypedAtomic { op, lanes: self.simd.piece_lanes(), returns }),

@@ -17,6 +17,7 @@ mod operands;
 mod outputs;
 mod records;
 mod subgroup;
+mod ternary;
 mod texture;
 
 use std::collections::VecDeque;
