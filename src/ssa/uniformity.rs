@@ -39,5 +39,5 @@ pub fn uniform_values(function: &Function, layout: &Layout) -> Table<bool> {
 
 /// Whether one message can fetch words of this memory for the whole thread.
 fn loads_as_block(memory: Memory) -> bool {
-    memory.is_read_only()
+    memory.is_read_only() || memory == Memory::Shared
 }

@@ -10,7 +10,8 @@ use std::fs;
 use std::path::Path;
 
 use glisa::cli::shader_test::{self, Record, Settings, ShaderTest};
-use glisa::{Compilation, Compiler, Options, Source, Stage, Unit};
+use glisa::{Compilation, Compiler, Options, Source, Stage, Target, Unit};
+use strum::VariantArray;
 
 fn compile(stage: Stage, text: &str, options: &Options) -> Compilation {
     glisa::compile(&[Unit::new(stage, "shader", text)], options)
@@ -29,12 +30,16 @@ fn fault(text: &str, options: &Options) -> Option<String> {
 fn programs_give_their_values_optimized_or_not() {
     let mut unoptimized = Options::default();
     unoptimized.front.optimize = false;
+    let mut ways = Vec::from_iter(
+        Target::VARIANTS.iter().map(|&target| (target.to_string(), Options { target, ..Options::default() })),
+    );
+    ways.push(("-O0".to_owned(), unoptimized));
     let mut faults = Vec::new();
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lowering/programs")).unwrap() {
         let path = entry.unwrap().path();
         // Only the optimizer gives a meaning to gradients that GLSL leaves undefined.
-        let count = if path.ends_with("flattened-gradients.shader_test") { 1 } else { 2 };
-        for (way, options) in [("optimized", &Options::default()), ("-O0", &unoptimized)].into_iter().take(count) {
+        let count = ways.len() - usize::from(path.ends_with("flattened-gradients.shader_test"));
+        for (way, options) in &ways[..count] {
             let fault = fault(&fs::read_to_string(&path).unwrap(), options);
             faults.extend(fault.map(|why| format!("{} ({way}): {why}", path.display())));
         }

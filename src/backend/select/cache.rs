@@ -1,8 +1,8 @@
 //! The messages to memory, on the targets that have a load-store cache.
 
-use super::Selector;
 use super::messages::{Request, TableIndex};
-use crate::backend::mir::{Access, Class, Lanes, Operand, Reg};
+use super::{Selector, blocks};
+use crate::backend::mir::{Class, Lanes, Operand, Reg};
 use crate::isa::message::{
     self, Addressing, Caching, Direction, ElementSize, Elements, Flush, LscMessage, LscOp, Message, Surface,
 };
@@ -99,7 +99,11 @@ impl Selector<'_, '_> {
         );
         self.patch(payload[0], 0, Opcode::Mov, &[address]);
         let result = self.code.new_operand(Class::PerThread(words.div_ceil(self.simd.register_lanes())));
-        self.send_into(Request { addend, ..Request::new(message, Access::Pure, &payload) }, Lanes::Fixed(1), &[result]);
+        self.send_into(
+            Request { addend, ..Request::new(message, blocks::access(surface), &payload) },
+            Lanes::Fixed(1),
+            &[result],
+        );
         result.reg
     }
 

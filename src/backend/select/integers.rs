@@ -11,7 +11,8 @@ impl Selector<'_, '_> {
         let (a, b) = (operands[0], operands[operands.len() - 1]);
         let signed = |signed| if signed { Type::D } else { Type::UD };
         if let Some(part) = self.part_of_word(op, a, b) {
-            return part;
+            // No other instruction here takes a signed half, so it is widened once.
+            return if part.ty == Type::W { self.compute(value, Opcode::Mov, Type::D, &[part]) } else { part };
         }
         if self.hardware.three_source_integers
             && let Some(result) = self.ternary(value, op, a, b)
@@ -59,7 +60,7 @@ impl Selector<'_, '_> {
         result
     }
 
-    /// The half-word or byte that a mask or a shift picks out, which an operand can read where it is.
+    /// The half-word or byte that a mask or shifts pick out, which an operand can read where it is.
     fn part_of_word(&mut self, op: Op, a: Value, b: Value) -> Option<Operand> {
         let (word, offset, ty) = match (op, self.function.constant(b)?) {
             (Op::And, 0xffff) => (a, 0, Type::UW),
@@ -71,6 +72,9 @@ impl Selector<'_, '_> {
                 }
                 _ => (a, 0, Type::UB),
             },
+            (Op::IShr, 16) if let Some(&[word, count]) = self.function.result_of(Op::Shl, a) => {
+                (count == b).then_some((word, 0, Type::W))?
+            }
             _ => return None,
         };
         let location = self.location(word);

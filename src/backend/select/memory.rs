@@ -1,42 +1,19 @@
 //! Buffers, shared memory and private arrays.
 
-use std::ops::Range;
-
 use super::cache::Place;
 use super::messages::{Parts, Request, TableIndex};
 use super::{Selector, cache};
 use crate::Stage;
-use crate::artifact::Buffer;
 use crate::backend::mir::{Access, Class, Lanes, Op, Operand, Reg};
 use crate::isa::message::{
     self, Addressing, DataMessage, DataOp, Direction, ElementSize, LscMessage, LscOp, Message, SamplerMessage,
     SamplerOp, Surface,
 };
 use crate::isa::{Condition, Opcode, Region, SharedFunction, ThreadModel, Type};
-use crate::ssa::{AtomicOp, FenceScope, FixedWord, Memory, Size, Value};
-
-/// Words at constant addresses that are not pushed are loaded so many bytes at a time.
-const CHUNK_BYTES: u32 = 64;
-/// How many such loads are kept for later use. They cannot be spilled.
-const CHUNKS_KEPT: usize = 6;
+use crate::ssa::{AtomicOp, FenceScope, Memory, Size, Value};
 
 /// In a barrier message: it says how many threads take part.
 const HAS_COUNT: u32 = 1 << 15;
-
-/// Part of a buffer, in registers.
-pub(super) struct Chunk {
-    base: Base,
-    start: u32,
-    reg: Reg,
-}
-
-/// What the offset of a chunk counts from.
-#[derive(Clone, Copy, PartialEq)]
-enum Base {
-    Buffer(Buffer),
-    /// An element of some memory, and an offset that is the same in every lane.
-    Computed(Memory, [Value; 2]),
-}
 
 /// Where private arrays lie in scratch. The lanes' copies of each word are side by side.
 #[derive(Default)]
@@ -52,7 +29,7 @@ impl Private {
     }
 }
 
-fn data(op: DataOp, surface: u8) -> Message {
+pub(super) fn data(op: DataOp, surface: u8) -> Message {
     Message::Data(DataMessage { op, surface: Surface(surface) })
 }
 
@@ -75,77 +52,6 @@ pub(super) fn atomic_op(op: AtomicOp, constant: Option<u32>) -> message::AtomicO
 }
 
 impl Selector<'_, '_> {
-    /// A word at a constant address.
-    pub(super) fn fixed(&mut self, word: FixedWord) -> Operand {
-        let Some((buffer, start)) = self.context.slots.buffers.locate(word.memory, word.element.into()) else {
-            unreachable!("only buffers are read-only")
-        };
-        let offset = start.saturating_add(4 * u32::from(word.word));
-        if let Some(pushed) = self.context.pushed.find(buffer, offset) {
-            return self.pushed(pushed);
-        }
-        let start = offset - offset % CHUNK_BYTES;
-        let (reg, within) = self.chunk(Base::Buffer(buffer), offset..offset.saturating_add(4), |this| {
-            let first = this.context.tables.buffer(buffer).unwrap_or_else(|refusal| this.refuse(refusal));
-            let (op, surface) =
-                (DataOp::ConstantBlock { owords: (CHUNK_BYTES / 16) as u8 }, TableIndex { first, addend: None });
-            let reg = match this.hardware.load_store_cache {
-                true => this.load_words(surface, Operand::immediate(start), (CHUNK_BYTES / 4) as u8),
-                false => this.load_block(op, surface, Operand::immediate(start / 16), CHUNK_BYTES),
-            };
-            (start, reg)
-        });
-        Operand::scalar(reg, within)
-    }
-
-    /// The register that holds some bytes, and their offset there. If none does, `load` gives one and its start.
-    fn chunk(&mut self, base: Base, bytes: Range<u32>, load: impl FnOnce(&mut Self) -> (u32, Reg)) -> (Reg, u32) {
-        let holds =
-            |chunk: &Chunk| chunk.base == base && chunk.start <= bytes.start && bytes.end - chunk.start <= CHUNK_BYTES;
-        let held = self.local.chunks.iter().position(holds);
-        let chunk = held.map(|place| self.local.chunks.remove(place)).unwrap_or_else(|| {
-            let (start, reg) = load(self);
-            Chunk { base, start, reg }
-        });
-        let place = (chunk.reg, bytes.start - chunk.start);
-        self.local.chunks.insert(0, chunk);
-        self.local.chunks.truncate(CHUNKS_KEPT);
-        place
-    }
-
-    /// Loads words once for the thread. If their base has other uses, it fetches those that follow too.
-    fn load_uniform(&mut self, memory: Memory, operands: &[Value], words: u8) -> [Operand; 4] {
-        let fetch = |this: &mut Self, words: u8| {
-            let (Place { surface, .. }, address) = this.address(memory, operands, false);
-            let address = if address.is_raw() { address.typed(Type::UD) } else { this.copied(address, Class::Scalar) };
-            let op = DataOp::UnalignedBlock { owords: words.div_ceil(4), constant_cache: false };
-            match this.hardware.load_store_cache {
-                true => this.load_words(surface, address, words),
-                false => this.load_block(op, surface, address, 4 * u32::from(words)),
-            }
-        };
-        let (base, first) = self.function.split_constant(operands[1]);
-        let (reg, within) =
-            match first.checked_add(4 * u32::from(words)).filter(|_| self.stage.layout.usage.uses(base) > 1) {
-                Some(end) => self.chunk(Base::Computed(memory, [operands[0], base]), first..end, |this| {
-                    (first, fetch(this, (CHUNK_BYTES / 4) as u8))
-                }),
-                None => (fetch(self, words), 0),
-            };
-        [0, 4, 8, 12].map(|offset| Operand::scalar(reg, within + offset))
-    }
-
-    fn load_block(&mut self, op: DataOp, surface: TableIndex, address: Operand, bytes: u32) -> Reg {
-        let header = [self.header(Operand::immediate(0))];
-        if address != Operand::immediate(0) {
-            self.patch(header[0], 2, Opcode::Mov, &[address]);
-        }
-        let result = self.code.new_operand(Class::PerThread(bytes.div_ceil(self.simd.register_bytes()) as u8));
-        let request = Request::new(data(op, surface.first), Access::Pure, &header);
-        self.send_into(Request { header: true, addend: surface.addend, ..request }, Lanes::Fixed(8), &[result]);
-        result.reg
-    }
-
     /// The surface that holds an element of some memory, and the offset at which it starts there.
     fn surface(&mut self, memory: Memory, element: Value) -> (TableIndex, u32) {
         match (memory, self.context.slots.buffers.locate(memory, 0)) {
@@ -162,7 +68,7 @@ impl Selector<'_, '_> {
     }
 
     /// Where a message goes, and each lane's address there.
-    fn address(&mut self, memory: Memory, operands: &[Value], takes_offset: bool) -> (Place, Operand) {
+    pub(super) fn address(&mut self, memory: Memory, operands: &[Value], takes_offset: bool) -> (Place, Operand) {
         let (surface, start) = self.surface(memory, operands[0]);
         let place = Place { surface, offset: 0 };
         if memory == Memory::Global {
@@ -215,7 +121,7 @@ impl Selector<'_, '_> {
         if let Memory::Private(array) = memory {
             return self.private_access(array, operands[1], words, &[]);
         }
-        if self.uniform[value] && self.location(operands[1]).pitch == 0 {
+        if self.uniform[value] && self.suits_block(memory, operands, words) {
             return self.load_uniform(memory, operands, words);
         }
         let size = if matches!(size, Size::Words(_)) { Size::Words(words) } else { size };

@@ -5,6 +5,7 @@
 //! product; whatever that leaves unused is removed at the end.
 
 mod arithmetic;
+mod blocks;
 mod cache;
 mod conditions;
 mod control;
@@ -97,6 +98,7 @@ pub fn select(context: &mut Context<'_>, simd: Simd) -> Result<Selection, Refusa
         outputs: outputs::Pending::default(),
         records: records::Records::default(),
         private: memory::Private::default(),
+        ahead: &stage.order,
         block: Block(0),
         span: Span::NONE,
         is_width_independent: true,
@@ -106,6 +108,7 @@ pub fn select(context: &mut Context<'_>, simd: Simd) -> Result<Selection, Refusa
     selector.begin();
     for (position, &value) in stage.order.iter().enumerate() {
         (selector.block, selector.span) = (stage.layout.block[value], function[value].span);
+        selector.ahead = &stage.order[position + 1..];
         selector.instruction(value);
         selector.after(position);
     }
@@ -139,7 +142,7 @@ struct Local {
     /// Each part of the last message's payload, and the register that it was sent from.
     last_payload: smallvec::SmallVec<[(Operand, Operand); 12]>,
     /// The parts of buffers that were loaded last.
-    chunks: Vec<memory::Chunk>,
+    chunks: Vec<blocks::Chunk>,
 }
 
 struct Selector<'a, 'b> {
@@ -166,6 +169,8 @@ struct Selector<'a, 'b> {
     private: memory::Private,
     /// Whether the thread must not end until a fence has seen its messages through.
     needs_last_fence: bool,
+    /// The instructions that follow the one in hand.
+    ahead: &'a [Value],
     block: Block,
     span: Span,
     is_width_independent: bool,
@@ -181,6 +186,9 @@ impl Selector<'_, '_> {
 
     fn instruction(&mut self, value: Value) {
         let operands = self.function.operands(value);
+        if self.function.kind(value).has_effect() {
+            self.local.chunks.retain(blocks::Chunk::is_lasting);
+        }
         self.locations[value] = match self.function.kind(value) {
             Kind::Const(bits) => Operand::immediate(bits),
             Kind::Alu(op) if self.function[value].is_bool => self.boolean(value, op, operands),

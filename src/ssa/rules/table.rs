@@ -292,19 +292,23 @@ rules! {
         (a {0}) => {0};
     }
     IDiv {
+        (a {0}) => {-1};
         (a {1}) => a;
         (a {-1}) => (INeg a);
         (a b) => (UDiv a b): Between(b, 0, MAX), Between(a, 0, MAX);
     }
     IRem {
+        (a {0}) => {-1};
         (a {1}) => {0};
         (a b) => (URem a b): Between(b, 0, MAX), Between(a, 0, MAX);
     }
     UDiv {
+        (a {0}) => {-1};
         (a k) => (UShr a (FindLsb k)): Holds(K_IS_POWER_OF_TWO);
         (a b) => {0}: Between(a, 0, MAX), Less(a, b);
     }
     URem {
+        (a {0}) => {-1};
         (a k) => (And a (IAdd k {-1})): Holds(K_IS_POWER_OF_TWO);
         (a b) => a: Between(a, 0, MAX), Less(a, b);
     }
@@ -370,6 +374,7 @@ rules! {
         ({0} a) => {0};
         ((UShr a j) k) => (UShr a (IAdd j k)): Holds(SHIFTS_ADD_UP);
         ((Shl a k) k) => (And a (UShr {-1} k));
+        ((Shl a j) k) => (And (UShr a (IAdd k (INeg j))) (UShr {-1} k)): Holds(pattern!((ULt (And j {31}) (And k {31}))));
         ((Or a b) k) => (UShr a k): Fits(b, pattern!((Not (Shl {-1} k))));
         ((Or b a) k) => (UShr a k): Fits(b, pattern!((Not (Shl {-1} k))));
         (a k) => {0}: Fits(a, pattern!((Not (Shl {-1} k))));
