@@ -9,7 +9,7 @@ use super::lifetimes::{Lifetime, lifetimes};
 use super::mir::{Class, Code, Inst, Lanes, Op, Operand, Origin, Reg, RegTable};
 
 /// A destination and its source.
-type Copies = SmallVec<[(Operand, Operand); 8]>;
+type Copies = SmallVec<(Operand, Operand), 8>;
 
 /// Leaves the markers of control flow with only their conditions.
 pub fn coalesce(code: &mut Code) {
@@ -101,14 +101,14 @@ fn place_copies(code: &mut Code, lifetimes: &RegTable<Lifetime>) {
 /// For each `If` with an arm that holds no instruction, the position of the marker that ends that arm.
 fn empty_arms(insts: &[Inst]) -> Vec<Option<u32>> {
     let (mut ends, mut open) = (vec![None; insts.len()], Vec::new());
-    for (position, pair) in insts.windows(2).enumerate() {
-        if matches!(pair[0].op, Op::If) {
+    for (position, [this, next]) in insts.array_windows().enumerate() {
+        if matches!(this.op, Op::If) {
             open.push(position);
         }
-        if let ([Op::If, Op::Else] | [Op::Else, Op::EndIf], Some(&start)) = ([pair[0].op, pair[1].op], open.last()) {
+        if let ([Op::If, Op::Else] | [Op::Else, Op::EndIf], Some(&start)) = ([this.op, next.op], open.last()) {
             ends[start] = Some(position as u32 + 1);
         }
-        if matches!(pair[1].op, Op::EndIf) {
+        if matches!(next.op, Op::EndIf) {
             open.pop();
         }
     }

@@ -14,7 +14,7 @@ const NEVER: u32 = u32::MAX;
 pub const DEAD_PIXELS: Flag = Flag::new(1, 0);
 
 /// The flags that booleans may have.
-pub fn available(code: &Code, simd: Simd, hardware: &Hardware) -> SmallVec<[Flag; 4]> {
+pub fn available(code: &Code, simd: Simd, hardware: &Hardware) -> SmallVec<Flag, 4> {
     let tracks_pixels = code.insts.iter().any(|inst| matches!(inst.op, Op::FindHelpers));
     (0..2 * hardware.flag_registers)
         .step_by(simd.lanes().div_ceil(16).into())
@@ -61,7 +61,7 @@ struct Slot {
 
 struct Cache<'a> {
     code: &'a mut Code,
-    slots: SmallVec<[Slot; 4]>,
+    slots: SmallVec<Slot, 4>,
     next_uses: Vec<u32>,
     /// The scalar in which each boolean is saved, if it is.
     saved: RegTable<Reg>,
@@ -94,7 +94,7 @@ impl Cache<'_> {
             } else {
                 let slot = held.unwrap_or_else(|| self.restore(source, &inst));
                 self.hold(slot, place, if held.is_some() { self.slots[slot].depth } else { self.depth });
-                predicate = Some(slot).filter(|_| !is_data);
+                predicate = (!is_data).then_some(slot);
             }
         }
         if let Some(place) =

@@ -33,7 +33,7 @@ struct Life(u32, u32);
 /// The constraints that messages put on the allocator.
 pub struct Groups {
     /// The members of each group. The first group is the thread's payload, whose offsets are register numbers.
-    pub members: Vec<SmallVec<[Member; 4]>>,
+    pub members: Vec<SmallVec<Member, 4>>,
     /// The group and offset of each register that has one.
     pub homes: RegTable<Option<(u32, i32)>>,
     /// When each register is in use.

@@ -10,7 +10,7 @@ use super::mir::{Class, Code, Inst, Op, Reg, RegTable};
 
 /// The stretches in which a register is live, in order. Each runs from just after one position up to another.
 #[derive(Clone, Default)]
-pub struct Lifetime(SmallVec<[(u32, u32); 2]>);
+pub struct Lifetime(SmallVec<(u32, u32), 2>);
 
 impl Lifetime {
     /// Whether the two are ever live together.

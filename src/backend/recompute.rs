@@ -54,7 +54,7 @@ struct Chooser<'a> {
     /// The instruction that alone makes each register, if it can be repeated.
     makers: RegTable<Option<Inst>>,
     /// The positions at which each register is read.
-    reads: RegTable<SmallVec<[u32; 4]>>,
+    reads: RegTable<SmallVec<u32, 4>>,
     /// The position after which each register is made anew.
     cuts: RegTable<u32>,
     /// Whether a recipe counts on a register being held.
@@ -169,13 +169,13 @@ impl Rewriter<'_> {
     fn rewrite(mut self) {
         for (position, inst) in (0..).zip(std::mem::take(&mut self.code.insts)) {
             self.made.retain(|&(.., last_read)| position - last_read <= Self::KEPT_FOR);
-            let mut sources: SmallVec<[Operand; 8]> = self.code.uses(&inst).into();
+            let mut sources: SmallVec<Operand, 8> = self.code.uses(&inst).into();
             for source in &mut sources {
                 if self.cuts[source.reg] < position {
                     source.reg = self.make(source.reg, position);
                 }
             }
-            let results: SmallVec<[Operand; 8]> = self.code.defs(&inst).into();
+            let results: SmallVec<Operand, 8> = self.code.defs(&inst).into();
             self.output.push(self.code.attach(inst, &results, &sources));
             self.made.retain(|_| !inst.op.is_marker());
         }
@@ -190,7 +190,7 @@ impl Rewriter<'_> {
             return *copy;
         }
         let Some(maker) = self.makers[reg].filter(|_| !self.is_relied_on[reg]) else { return reg };
-        let mut sources: SmallVec<[Operand; 3]> = self.code.uses(&maker).into();
+        let mut sources: SmallVec<Operand, 3> = self.code.uses(&maker).into();
         sources.iter_mut().for_each(|source| source.reg = self.make(source.reg, position));
         let copy = Operand { reg: self.code.new_reg(Class::Vector), ..self.code.defs(&maker)[0] };
         self.output.push(self.code.attach(maker, &[copy], &sources));

@@ -12,7 +12,7 @@ pub struct Bundle {
     /// From the start of the first to the end of the last.
     pub interval: Interval,
     /// Each scalar and its dword.
-    pub scalars: smallvec::SmallVec<[(Reg, u8); 2]>,
+    pub scalars: smallvec::SmallVec<(Reg, u8), 2>,
     /// The position after which each dword is free.
     releases: [u32; 8],
     last_written: u32,

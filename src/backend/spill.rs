@@ -240,7 +240,7 @@ impl Rewriter<'_> {
         // A predicated copy leaves some lanes as they were, and so does a write to part of a word.
         let is_predicated = self.code.split_flag(self.code.uses(inst)).0.is_some();
         let keeps_lanes = is_predicated && matches!(inst.op, Op::Alu(Opcode::Mov) | Op::Send(_));
-        let mut stores = SmallVec::<[(Reg, Reg); 4]>::new();
+        let mut stores = SmallVec::<(Reg, Reg), 4>::new();
         for place in inst.operands().rev() {
             let (operand, is_written) = (self.code.operands[place], inst.defs().contains(&place));
             let original = operand.reg;
@@ -269,7 +269,7 @@ impl Rewriter<'_> {
 
     fn transfer(&mut self, direction: Direction, original: Reg, holder: Reg, beside: &Inst) {
         let inst = Inst::new(Op::Scratch(direction, self.slots[original]), Lanes::ACTIVE, beside.span);
-        let mut uses = SmallVec::<[_; 3]>::from_slice(&[Operand::vector(Reg::HEADER)]);
+        let mut uses = SmallVec::<_, 3>::from([Operand::vector(Reg::HEADER)]);
         if let Some(Addressing { lane_offsets, surface, slot_bytes }) = self.addressing {
             let start = Operand::immediate(slot_bytes * u32::from(self.slots[original]));
             uses[0] = self.code.new_operand(Class::Vector);

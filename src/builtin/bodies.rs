@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Scalar::{F16, F32, F64, I32, I64, U32, U64};
 use super::{Combining, Components, Componentwise, Emitter, Intrinsic, Number, Op, Operand, Scalar, Shape, double};
 
-type Vector<'e, E> = SmallVec<[Number<'e, E>; 4]>;
+type Vector<'e, E> = SmallVec<Number<'e, E>, 4>;
 
 /// Computes a pure function of its `in` arguments. Gives the components of the result, then of each `out` argument.
 ///
@@ -45,7 +45,7 @@ pub fn evaluate<E: Emitter>(
         }
         Intrinsic::Whole(function) => {
             let vector = |argument: &Operand<'_, _>| (0..argument.components.len()).map(|n| at(argument, n)).collect();
-            let vectors: SmallVec<[Vector<'_, E>; 3]> = arguments.iter().map(vector).collect();
+            let vectors: SmallVec<Vector<'_, E>, 3> = arguments.iter().map(vector).collect();
             combining(function, &vectors, arguments[0].shape, result).into_iter().map(finish).collect()
         }
         _ => unreachable!("{intrinsic:?} is not pure"),
@@ -237,12 +237,12 @@ fn combining<'e, E: Emitter>(
         }
         PackHalf => reinterpret(&map(&|x| x.cast(F16)), U32),
         UnpackHalf => reinterpret(a, F16),
-        Length => smallvec![length(a)],
-        Distance => smallvec![length(&zip(&|x, y| x - y))],
-        Dot => smallvec![dot(a, b)],
+        Length => [length(a)].into(),
+        Distance => [length(&zip(&|x, y| x - y))].into(),
+        Dot => [dot(a, b)].into(),
         IntegerDot => {
             let [a, b] = [a, b].map(|vector| vector.iter().map(|x| x.to(result.scalar)).collect::<Vector<'e, E>>());
-            smallvec![accumulate(dot(&a, &b))]
+            [accumulate(dot(&a, &b))].into()
         }
         PackedDot => {
             let (a, b) = if a[0].scalar.is_signed() { (a[0], b[0]) } else { (b[0], a[0]) };
@@ -251,10 +251,10 @@ fn combining<'e, E: Emitter>(
                 (true, false) => Op::SUDot4,
                 (false, _) => Op::UDot4,
             };
-            smallvec![accumulate(a.ternary(op, b, a.constant(result.scalar, 0)))]
+            [accumulate(a.ternary(op, b, a.constant(result.scalar, 0)))].into()
         }
         Cross => [(1, 2), (2, 0), (0, 1)].into_iter().map(|(i, j)| a[i] * b[j] - b[i] * a[j]).collect(),
-        Normalize if size == 1 => smallvec![componentwise(Componentwise::Sign, [a[0]; 4]).0],
+        Normalize if size == 1 => [componentwise(Componentwise::Sign, [a[0]; 4]).0].into(),
         Normalize => {
             let scale = dot(a, a).float_op(Op::FRsq);
             map(&|x| x * scale)
@@ -275,7 +275,7 @@ fn combining<'e, E: Emitter>(
         }
         OuterProduct => b.iter().flat_map(|&y| a.iter().map(move |&x| x * y)).collect(),
         Transpose => (0..size).flat_map(|row| a[row..].iter().step_by(size).copied()).collect(),
-        Determinant => smallvec![minor(a, size, (1 << size) - 1, (1 << size) - 1)],
+        Determinant => [minor(a, size, (1 << size) - 1, (1 << size) - 1)].into(),
         Inverse => {
             let all = (1 << size) - 1;
             let scale = 1.0 / minor(a, size, all, all);
@@ -287,7 +287,7 @@ fn combining<'e, E: Emitter>(
         }
         Any => a.iter().copied().reduce(|x, y| x | y).into_iter().collect(),
         All => a.iter().copied().reduce(|x, y| x & y).into_iter().collect(),
-        Noise => smallvec![a[0].literal(0.0); result.components()],
+        Noise => std::iter::repeat_n(a[0].literal(0.0), result.components()).collect(),
     }
 }
 
@@ -323,7 +323,7 @@ fn reinterpret<'e, E: Emitter>(parts: &[Number<'e, E>], to: Scalar) -> Vector<'e
         parts.iter().zip(0..).skip(1).fold(field(&parts[0]), |word, (part, n)| word | field(part) << (n * from_bits))
     };
     let (low, high) = parts.split_at(parts.len() / 2);
-    smallvec![if to.is_wide() { Number::join(U64, word(low), word(high)) } else { word(parts) }.loaded(to)]
+    [if to.is_wide() { Number::join(U64, word(low), word(high)) } else { word(parts) }.loaded(to)].into()
 }
 
 fn saturating_sum<'e, E: Emitter>(product: Number<'e, E>, addend: Number<'e, E>) -> Number<'e, E> {

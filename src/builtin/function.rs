@@ -37,7 +37,7 @@ impl Formal {
 pub struct Overload {
     pub intrinsic: Intrinsic,
     pub result: BasicType,
-    pub formals: SmallVec<[Formal; 6]>,
+    pub formals: SmallVec<Formal, 6>,
     pub needs: Features,
     pub stages: Stages,
 }

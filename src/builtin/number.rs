@@ -19,7 +19,7 @@ pub struct Component<V> {
 }
 
 /// The scalars of a value: elements in order, fields in order, and matrices column by column.
-pub type Components<V> = SmallVec<[Component<V>; 4]>;
+pub type Components<V> = SmallVec<Component<V>, 4>;
 
 /// A constant scalar.
 pub type Bits = Component<u32>;

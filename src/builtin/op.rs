@@ -225,7 +225,7 @@ operations! {
     /// The bits in the opposite order.
     BitReverse "bitrev" (a: u32) -> u32 [] { a.reverse_bits() }
     /// The number of the lowest set bit, or -1.
-    FindLsb "findlsb" (a: u32) -> u32 [] { if a == 0 { u32::MAX } else { a.trailing_zeros() } }
+    FindLsb "findlsb" (a: u32) -> u32 [] { a.lowest_one().unwrap_or(u32::MAX) }
     /// How many zeros stand above the highest set bit; 32 for zero.
     LeadingZeros "lzcnt" (a: u32) -> u32 [] { a.leading_zeros() }
 

@@ -1,6 +1,6 @@
 //! The texture and image functions. Their signatures follow from the name and the type of the first argument.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Scalar::{F32, I32};
 use super::{
@@ -213,11 +213,11 @@ impl TextureName {
     }
 
     /// The signatures for a first argument of type `handle`, or for a typical one if that has none.
-    pub fn overloads(self, handle: Option<Opaque>, features: Features) -> SmallVec<[Overload; 2]> {
+    pub fn overloads(self, handle: Option<Opaque>, features: Features) -> SmallVec<Overload, 2> {
         let kind = if matches!(self.intrinsic, Intrinsic::Image(_)) { OpaqueKind::Image } else { OpaqueKind::Combined };
         let typical = Opaque { kind, dim: Dim::D2, sampled: F32, arrayed: false, shadow: false };
         let for_handle = |handle: Opaque| {
-            let formals = smallvec![Formal::input(BasicType::Opaque(handle))];
+            let formals = [Formal::input(BasicType::Opaque(handle))].into();
             let result = vector(handle.sampled, 4);
             let start = Overload { intrinsic: self.intrinsic, result, formals, needs: self.needs, stages: Stages::ALL };
             match self.intrinsic {
@@ -242,7 +242,7 @@ impl TextureName {
         texture: Opaque,
         features: Features,
         mut call: Overload,
-    ) -> SmallVec<[Overload; 2]> {
+    ) -> SmallVec<Overload, 2> {
         let Opaque { dim, arrayed, shadow, .. } = texture;
         let (axes, lookup) = (dim.coordinates(), function.lookup);
         let position = axes + u8::from(arrayed);
@@ -300,7 +300,7 @@ impl TextureName {
             call.formals.push(Formal { mode, length, ..input(I32, axes) });
         }
 
-        let mut calls: SmallVec<[Overload; 2]> = smallvec![call];
+        let mut calls: SmallVec<Overload, 2> = [call].into();
         if function.projective && !shadow && axes < 3 {
             calls.push(calls[0].clone());
             calls[1].formals[1] = input(F32, 4);

@@ -189,6 +189,8 @@ pub(super) fn tidy(path: &Path) -> PathBuf {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
 
     fn mirrored(names: &[&str]) -> Result<Vec<PathBuf>, Error> {
@@ -207,6 +209,6 @@ mod tests {
 
     #[test]
     fn two_programs_of_one_name_clash() {
-        assert!(matches!(mirrored(&["a/x", "a/b/../x"]), Err(Error::Usage(_))));
+        assert_matches!(mirrored(&["a/x", "a/b/../x"]), Err(Error::Usage(_)));
     }
 }

@@ -23,14 +23,14 @@ pub fn detect(unit: &Preprocessed<'_>) -> TargetEnv {
         match token.kind {
             Kind::Name if symbol == layout => {
                 let mut pairs =
-                    rest.windows(2).take_while(|pair| pair[0].kind != Kind::RightParen && text(&pair[0]) != "layout");
-                pairs.any(|pair| {
-                    matches!(pair[0].kind, Kind::LeftParen | Kind::Comma) && is_vulkan_layout(text(&pair[1]))
+                    rest.array_windows().take_while(|[it, _]| it.kind != Kind::RightParen && text(it) != "layout");
+                pairs.any(|[before, name]| {
+                    matches!(before.kind, Kind::LeftParen | Kind::Comma) && is_vulkan_layout(text(name))
                 })
             }
             // A precision may come between, and a name follows a type.
             Kind::Name if symbol == uniform => {
-                rest.windows(2).take(2).any(|pair| pair[1].kind == Kind::Name && is_vulkan_type(text(&pair[0])))
+                rest.array_windows().take(2).any(|[ty, name]| name.kind == Kind::Name && is_vulkan_type(text(ty)))
             }
             Kind::Name => symbol == vertex || symbol == instance,
             _ => false,

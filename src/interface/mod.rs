@@ -85,9 +85,8 @@ impl Slots {
         reflection: &mut Reflection,
         options: &Options,
     ) -> Result<Self, Refusal> {
-        let pairs = stages.windows(2).filter(|pair| pair[1].function.stage != Stage::Fragment);
-        let records =
-            pairs.map(|pair| ([0, 1].map(|end| pair[end].function.stage), Record::between(&pair[0], &pair[1])));
+        let pairs = stages.array_windows().filter(|[_, next]| next.function.stage != Stage::Fragment);
+        let records = pairs.map(|[from, to]| ([from.function.stage, to.function.stage], Record::between(from, to)));
         let (buffers, varyings) = (Buffers::place(module, stages, reflection), Varyings::place(stages, options)?);
         let slots = Self { buffers, varyings, records: records.collect() };
         slots.varyings.reflect(reflection);

@@ -44,7 +44,7 @@ fn flatten_uniform_varyings(producer: &Placed, fragment: &mut Placed) {
     let (function, mut sources) = (&producer.function, FxHashMap::<Output, Option<Value>>::default());
     for (write, kind) in producer.kinds() {
         let (Some(element), Some(&source)) = (kind.output(), function.operands(write).last()) else { continue };
-        let uniform = Some(source).filter(|_| function[source].rank != Rank::Varying && element.reach == 1);
+        let uniform = (function[source].rank != Rank::Varying && element.reach == 1).then_some(source);
         for output in element.outputs() {
             sources.entry(output).and_modify(|known| *known = known.filter(|_| *known == uniform)).or_insert(uniform);
         }

@@ -50,8 +50,7 @@ impl<'a> Search<'a, '_> {
 
 /// Reports the functions that `main` may call, and that no unit defines.
 pub(super) fn check_definitions<'a>(context: &mut Context<'a>, unit: &Unit<'a>, main: &'a Body<'a>) {
-    let (mut pending, mut seen) =
-        (smallvec::SmallVec::<[_; 16]>::from_slice(&[main, unit.initializers]), FxHashSet::default());
+    let (mut pending, mut seen) = (smallvec::SmallVec::<_, 16>::from([main, unit.initializers]), FxHashSet::default());
     while let Some(body) = pending.pop() {
         for call in body.calls {
             if let ExprKind::Call(signature, _) = call.kind

@@ -215,7 +215,7 @@ impl<'a> Resources<'a> {
         let (object, first_group) = (self.add_object(laid.size, false), self.groups.len() as u32);
         let (initial, layout) = (variable.value.get().and_then(|value| value.constant()), variable.layout());
         let mut location = numbering.location(variable);
-        let mut opaque = smallvec::SmallVec::<[_; 1]>::new();
+        let mut opaque = smallvec::SmallVec::<_, 1>::new();
         let visit = &mut |leaf: Leaf<'a, '_>| {
             match leaf.ty.innermost() {
                 Type::Opaque(ty) => {

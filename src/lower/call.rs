@@ -77,7 +77,7 @@ impl<'a> Lowerer<'a, '_> {
 
     fn pure(&mut self, intrinsic: Intrinsic, signature: &'a Signature<'a>, arguments: &'a [&'a Expr<'a>]) -> Values {
         let was_exact = self.builder.exact;
-        let (mut inputs, mut outputs) = (SmallVec::<[_; 4]>::new(), Vec::new());
+        let (mut inputs, mut outputs) = (SmallVec::<_, 4>::new(), Vec::new());
         for (parameter, argument) in signature.parameters.iter().zip(arguments) {
             if parameter.is_written() {
                 self.builder.exact |= self.exactness.has_target(argument);
@@ -86,7 +86,7 @@ impl<'a> Lowerer<'a, '_> {
                 inputs.push((parameter.ty, self.value(argument)));
             }
         }
-        let operands: SmallVec<[_; 4]> = inputs.iter().map(|(ty, value)| operand(*ty, value)).collect();
+        let operands: SmallVec<_, 4> = inputs.iter().map(|(ty, value)| operand(*ty, value)).collect();
         let first = if signature.result == Type::Void { outputs[0].0 } else { signature.result };
         let mut results = builtin::evaluate(&mut self.builder, intrinsic, &operands, first.leaf_shape());
         for (ty, place) in outputs.into_iter().rev() {
@@ -133,7 +133,7 @@ impl<'a> Lowerer<'a, '_> {
             });
         }
         self.end_target(end);
-        Values::from_slice(self.cells.slice(result))
+        Values::from(self.cells.slice(result))
     }
 
     fn arguments(
@@ -141,7 +141,7 @@ impl<'a> Lowerer<'a, '_> {
         signature: &Signature<'a>,
         body: Option<&Body<'a>>,
         arguments: &'a [&'a Expr<'a>],
-    ) -> SmallVec<[Argument<'a>; 4]> {
+    ) -> SmallVec<Argument<'a>, 4> {
         let was_exact = self.builder.exact;
         let evaluate = |(index, (parameter, &argument)): (usize, (&crate::tree::Parameter<'a>, &&'a Expr<'a>))| {
             let is_exact =
@@ -200,6 +200,6 @@ impl<'a> Lowerer<'a, '_> {
         self.statements(body.statements);
         self.end_target(returns);
         (self.frame, self.builder.exact, self.builder.span) = caller;
-        Values::from_slice(self.cells.slice(result))
+        Values::from(self.cells.slice(result))
     }
 }

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::products::as_product;
 use super::{Lowerer, UNDEFINED, Values, narrow};
@@ -16,7 +16,7 @@ pub(super) fn operand<'v>(ty: Type<'_>, components: &'v [Component<Value>]) -> O
 }
 
 /// The type of each scalar of a value.
-pub(super) fn scalars_of(ty: Type<'_>) -> SmallVec<[Scalar; 16]> {
+pub(super) fn scalars_of(ty: Type<'_>) -> SmallVec<Scalar, 16> {
     let mut scalars = SmallVec::new();
     ty.scalars(&mut scalars);
     scalars
@@ -27,7 +27,7 @@ pub(super) fn unset(ty: Type<'_>) -> Values {
     if let Type::Numeric(shape) = ty
         && shape.scalar != Scalar::Bool
     {
-        return Values::from_elem(UNDEFINED, shape.components());
+        return std::iter::repeat_n(UNDEFINED, shape.components()).collect();
     }
     let unset = |scalar| if scalar == Scalar::Bool { Component::narrow(Value::FALSE) } else { UNDEFINED };
     scalars_of(ty).into_iter().map(unset).collect()
@@ -72,7 +72,7 @@ impl<'a> Lowerer<'a, '_> {
         match expr.kind {
             ExprKind::Error => unreachable!("a tree with errors is not lowered"),
             ExprKind::Constant(bits) => self.constants(bits, expr.ty),
-            ExprKind::Variable(variable) if let Some(cells) = self.plain_cells(variable) => Values::from_slice(cells),
+            ExprKind::Variable(variable) if let Some(cells) = self.plain_cells(variable) => Values::from(cells),
             ExprKind::Swizzle(&Expr { kind: ExprKind::Variable(variable), .. }, swizzle)
                 if let Some(cells) = self.plain_cells(variable) =>
             {
@@ -97,7 +97,7 @@ impl<'a> Lowerer<'a, '_> {
             ExprKind::Length(array) => narrow([self.length(array)]),
             ExprKind::Stride(reference) => {
                 let bytes = self.reference_stride(reference);
-                smallvec![self.constant(Bits::new(Scalar::U64, bytes.into()), Scalar::U64)]
+                [self.constant(Bits::new(Scalar::U64, bytes.into()), Scalar::U64)].into()
             }
             ExprKind::Unary(op, only) => {
                 let value = self.value(only);
@@ -124,7 +124,7 @@ impl<'a> Lowerer<'a, '_> {
             }
             ExprKind::Construct(arguments) => {
                 let mut all = Values::new();
-                arguments.iter().for_each(|argument| all.extend_from_slice(&self.value(argument)));
+                arguments.iter().for_each(|argument| all.extend(&self.value(argument)));
                 match expr.ty {
                     Type::Numeric(shape) => {
                         builtin::construct(&mut self.builder, shape, arguments[0].ty.leaf_shape(), all)
@@ -185,7 +185,7 @@ impl<'a> Lowerer<'a, '_> {
         };
         let arms = &*self.context.arena.alloc([yes, no].map(|arm| Stmt { kind: StmtKind::Expr(arm), span: arm.span }));
         self.flat_if(self.flattens(condition, holds, arms.iter()), |this| this.branch(holds, arm));
-        Values::from_slice(self.cells.slice(result))
+        Values::from(self.cells.slice(result))
     }
 }
 

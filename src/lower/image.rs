@@ -31,7 +31,7 @@ impl<'a> Lowerer<'a, '_> {
             ImageFunction::Load => ImageOp::Load,
             ImageFunction::Store => {
                 match packed {
-                    Some(format) => data = Words::from_slice(&[self.pack(format, &data)]),
+                    Some(format) => data = Words::from([self.pack(format, &data)]),
                     None => data.truncate(group.format.map_or(4, ImageFormat::channels)),
                 }
                 ImageOp::Store

@@ -89,7 +89,7 @@ struct Piece {
     scalar: Scalar,
 }
 
-type Pieces = SmallVec<[Piece; 16]>;
+type Pieces = SmallVec<Piece, 16>;
 
 /// The runs of pieces that one access can move.
 fn accesses(pieces: &[Piece]) -> impl Iterator<Item = (u32, Option<Size>)> {
@@ -230,11 +230,11 @@ impl<'a> Lowerer<'a, '_> {
 
     pub(super) fn load(&mut self, pointer: Pointer<'a>, swizzle: Option<Swizzle>) -> Values {
         let pieces = pointer.pieces(swizzle);
-        let mut words = SmallVec::<[Value; 16]>::new();
+        let mut words = SmallVec::<Value, 16>::new();
         for (skip, size) in accesses(&pieces) {
             let address = self.address(&pointer, skip);
             match size {
-                Some(size) => words.extend_from_slice(&self.builder.load(address, size)),
+                Some(size) => words.extend(&self.builder.load(address, size)),
                 None => words.push(Value::UNDEFINED),
             }
         }
@@ -252,7 +252,7 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn store(&mut self, pointer: Pointer<'a>, swizzle: Option<Swizzle>, value: &[Component<Value>]) {
         self.note_write(pointer.memory);
         let pieces = pointer.pieces(swizzle);
-        let mut words = SmallVec::<[Value; 16]>::new();
+        let mut words = SmallVec::<Value, 16>::new();
         for &scalar in value {
             let ty = pieces[words.len()].scalar;
             let stored = self.compute(ty, [scalar], |[number]| number.stored());

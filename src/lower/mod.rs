@@ -230,7 +230,7 @@ fn combine_words(
     scalars: impl Iterator<Item = Component<Value>> + Clone,
     mut combine: impl FnMut(&[Value]) -> Value,
 ) -> Component<Value> {
-    let lows: smallvec::SmallVec<[Value; 16]> = scalars.clone().map(|scalar| scalar.low).collect();
+    let lows: smallvec::SmallVec<Value, 16> = scalars.clone().map(|scalar| scalar.low).collect();
     let low = combine(&lows);
     if scalars.clone().all(|scalar| scalar.high == scalar.low) {
         return Component::narrow(low);

@@ -108,7 +108,7 @@ impl<'a> Lowerer<'a, '_> {
     fn clip_against_planes(&mut self, vertex: &[Component<Value>], outputs: &mut Vec<(Output, Value)>) {
         let enabled = self.options.front.clip_planes;
         let plane = Type::Numeric(Shape::vector(Scalar::F32, 4));
-        for index in 0..u8::BITS - enabled.leading_zeros() {
+        for index in 0..enabled.bit_width() {
             let planes =
                 self.supplied("gl_ClipPlane", plane.array(self.context.arena, Length::Fixed(MAX_CLIP_DISTANCES)));
             let distance = planes[4 * index as usize..].iter().zip(vertex).fold(Value::ZERO, |sum, (a, b)| {

@@ -81,8 +81,7 @@ impl<'a> Lowerer<'a, '_> {
             || (variable.role.is_some() && !is_input && neighbour.is_some_and(|next| next.stage < Stage::Fragment));
         let clip_distances =
             if is_input { self.neighbours.clip_distances } else { self.builder.properties().clip_distances };
-        let distance =
-            |index: usize| Some(Varying::Distance(index as u8)).filter(|_| index < MAX_CLIP_DISTANCES as usize);
+        let distance = |index: usize| (index < MAX_CLIP_DISTANCES as usize).then_some(Varying::Distance(index as u8));
         let output = match special {
             None | Some(Special::ClipVertex) if is_relayed => {
                 if neighbour.is_none() {

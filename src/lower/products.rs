@@ -3,7 +3,7 @@
 //! `A * (B * v)` takes under half the operations of `(A * B) * v`. So unless it is exact, a product is kept as its
 //! factors until it is known whether a vector is at one end.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Lowerer, Values};
 use crate::Optimization;
@@ -15,7 +15,7 @@ const VECTORS_THAT_SHARE: u32 = 4;
 /// How many nodes of the tree are searched for the uses of a variable.
 const SEARCHED_NODES: usize = 2048;
 
-pub(super) type Factors = SmallVec<[(Shape, Values); 4]>;
+pub(super) type Factors = SmallVec<(Shape, Values), 4>;
 
 /// The operands of a product in the sense of linear algebra.
 pub(super) fn as_product<'a>(expr: &Expr<'a>) -> Option<[&'a Expr<'a>; 2]> {
@@ -50,7 +50,7 @@ impl<'a> Lowerer<'a, '_> {
                 factors.extend(self.factors(right));
                 factors
             }
-            _ => smallvec![(expr.ty.leaf_shape(), self.value(expr))],
+            _ => [(expr.ty.leaf_shape(), self.value(expr))].into(),
         }
     }
 

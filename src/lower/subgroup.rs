@@ -1,7 +1,5 @@
 //! The subgroup functions, in terms of ballots, shuffles and reductions of words. A subgroup has at most 32 lanes.
 
-use smallvec::smallvec;
-
 use super::{Lowerer, Values, map_words, narrow};
 use crate::builtin::Scalar::{self, Bool, U32};
 use crate::builtin::{Bits, Component, Emitter, Exchange, Extent, Number, Op, Reduction};
@@ -26,7 +24,7 @@ impl<'a> Lowerer<'a, '_> {
             Exchange::Ballot => {
                 let bits = self.ballot(first);
                 return match result.components() {
-                    1 => smallvec![Component { low: bits, high: Value::ZERO }],
+                    1 => [Component { low: bits, high: Value::ZERO }].into(),
                     _ => narrow([bits, Value::ZERO, Value::ZERO, Value::ZERO]),
                 };
             }
@@ -114,8 +112,8 @@ impl<'a> Lowerer<'a, '_> {
     /// A scalar as another lane has it, or else as the first active one does.
     fn in_lane(&mut self, scalar: Scalar, value: Component<Value>, lane: Option<Value>) -> Component<Value> {
         match lane {
-            Some(lane) => self.as_words(scalar, value, |word| (Subgroup::Shuffle, smallvec![word, lane])),
-            None => self.as_words(scalar, value, |word| (Subgroup::First, smallvec![word])),
+            Some(lane) => self.as_words(scalar, value, |word| (Subgroup::Shuffle, [word, lane].into())),
+            None => self.as_words(scalar, value, |word| (Subgroup::First, [word].into())),
         }
     }
 
@@ -162,7 +160,7 @@ impl<'a> Lowerer<'a, '_> {
             Extent::Inclusive => Subgroup::InclusiveScan(op),
             Extent::Exclusive => Subgroup::ExclusiveScan(op),
         };
-        let combined = self.as_words(scalar, value, |word| (exchange, smallvec![word]));
+        let combined = self.as_words(scalar, value, |word| (exchange, [word].into()));
         if scalar.bits() >= 32 {
             return combined;
         }

@@ -38,7 +38,7 @@ impl<'a> Lowerer<'a, '_> {
         let (Type::Opaque(ty), Some([texture, sampler])) = (arguments[0].ty, self.handles(arguments[0])) else {
             return unset(result);
         };
-        let evaluated: smallvec::SmallVec<[Words; 4]> =
+        let evaluated: smallvec::SmallVec<Words, 4> =
             arguments[1..].iter().map(|argument| self.words(argument)).collect();
         let mut rest = evaluated.into_iter();
         let mut next = |is_given: bool| if is_given { rest.next().unwrap_or_default() } else { Words::new() };

@@ -15,7 +15,7 @@ use crate::source::Span;
 use crate::{Optimization, Optimizations, Stage};
 
 /// A few words, such as the results of one message.
-pub type Words = SmallVec<[Value; 4]>;
+pub type Words = SmallVec<Value, 4>;
 
 /// An arm or a loop body, numbered in the order of opening. The function's own body is 0.
 type Region = u32;

@@ -1,7 +1,5 @@
 //! Buffers and other memory, before they have slots.
 
-use smallvec::smallvec;
-
 use super::{Builder, Kind, Rank, Value, Words};
 use crate::builtin::{Emitter, Op};
 
@@ -177,7 +175,7 @@ impl Builder {
         }
         if let Some((offset, byte)) = self.word_around(address.offset).filter(|_| !matches!(size, Size::Words(_))) {
             let word = self.load(Address { offset, ..address }, Size::Words(1))[0];
-            return smallvec![self.part(word, byte, size)];
+            return [self.part(word, byte, size)].into();
         }
         self.access(address, size.values(), |builder, element| {
             builder.emit(Kind::Load(address.memory, size), &[element, address.offset])

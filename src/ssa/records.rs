@@ -59,7 +59,7 @@ impl Builder {
         operands: &[Value],
     ) -> Option<Value> {
         let offset = self.constant(operands[1]).filter(|&offset| offset != 0 || element.reach > 1)?;
-        let mut operands = super::Words::from_slice(operands);
+        let mut operands = super::Words::from(operands);
         operands[1] = Value::ZERO;
         Some(self.emit(kind(element.at(offset.min(u32::from(element.reach) - 1) as u8).into()), &operands))
     }

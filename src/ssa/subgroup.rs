@@ -54,7 +54,7 @@ impl Builder {
         }
         self.begin_loop();
         let firsts: Words = keys.iter().map(|&key| self.first(key)).collect();
-        let agreements: SmallVec<[Value; 2]> =
+        let agreements: SmallVec<Value, 2> =
             keys.iter().zip(&firsts).map(|(&key, &first)| self.apply(Op::IEq, &[key, first])).collect();
         let agrees = agreements.into_iter().fold(Value::TRUE, |all, one| self.apply(Op::BAnd, &[all, one]));
         self.begin_if(agrees);

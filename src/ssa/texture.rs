@@ -141,7 +141,7 @@ pub struct ImageInst {
 /// On Xe2, the bits of a bias or a level that hold a cube array's layer.
 const PACKED_LAYER: u32 = 0x1ff;
 
-type Parameters = SmallVec<[Value; 12]>;
+type Parameters = SmallVec<Value, 12>;
 
 impl Builder {
     /// The four words that a texture function gives.
@@ -205,7 +205,7 @@ impl Builder {
 
     /// A request that goes through the texture filter.
     fn filter(&mut self, request: TextureRequest<'_>) -> Words {
-        let mut coordinates = Words::from_slice(request.coordinates);
+        let mut coordinates = Words::from(request.coordinates);
         if request.dimension == Dim::Cube {
             // The sampler wants the major axis to be 1 or -1.
             let major = self.major_axis(&coordinates);
@@ -240,7 +240,7 @@ impl Builder {
         let packed = self.packed_offsets(request.offsets);
         if packed.is_none() && matches!(request.op, TextureOp::Gather(_)) {
             form |= TextureForm::LANE_OFFSETS;
-            parameters.insert_from_slice(usize::from(request.reference.is_some()) + 2, request.offsets);
+            parameters.insert_from_slice_copy(usize::from(request.reference.is_some()) + 2, request.offsets);
         }
         self.sample(request, form, packed.unwrap_or(0), &parameters)
     }
@@ -254,14 +254,14 @@ impl Builder {
     }
 
     fn fetch(&mut self, request: TextureRequest<'_>) -> Words {
-        let mut parameters = Parameters::from_slice(request.coordinates);
+        let mut parameters = Parameters::from(request.coordinates);
         for (coordinate, &offset) in parameters.iter_mut().zip(request.offsets) {
             *coordinate = self.apply(Op::IAdd, &[*coordinate, offset]);
         }
         let form = if request.dimension == Dim::Multisample {
             let query = TextureRequest { op: TextureOp::MultisampleControl, ..request };
             let control = self.sample(query, TextureForm::empty(), 0, &parameters);
-            parameters.insert_from_slice(0, &[request.level, control[0], control[1]]);
+            parameters.insert_from_slice_copy(0, &[request.level, control[0], control[1]]);
             TextureForm::MULTISAMPLE
         } else if request.level == Value::ZERO {
             TextureForm::LEVEL_ZERO
@@ -281,7 +281,7 @@ impl Builder {
 
     /// The coordinates, moved by the offsets.
     fn offset_coordinates(&mut self, request: TextureRequest<'_>) -> Words {
-        let (mut coordinates, texels) = (Words::from_slice(request.coordinates), self.texels(request));
+        let (mut coordinates, texels) = (Words::from(request.coordinates), self.texels(request));
         for ((coordinate, &offset), side) in coordinates.iter_mut().zip(request.offsets).zip(texels) {
             let mut step = self.apply(Op::IToF, &[offset]);
             if request.dimension != Dim::Rect {

@@ -224,7 +224,7 @@ impl<'a> Walk<'a, '_> {
             ExprKind::Call(signature, arguments) | ExprKind::Dispatch(signature, arguments)
                 if signature.intrinsic.is_none() =>
             {
-                let varies: smallvec::SmallVec<[bool; 8]> =
+                let varies: smallvec::SmallVec<bool, 8> =
                     arguments.iter().map(|argument| self.expr(argument)).collect();
                 let (unit, skipped) = (self.unit, arguments.len() - signature.parameters.len());
                 unit.callees(expr).fold(false, |any, body| self.call(body, expr, &varies[skipped..]) | any)

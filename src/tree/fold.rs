@@ -70,7 +70,7 @@ impl<'a> Expr<'a> {
             }
             ExprKind::Unary(op, operand) => op.apply(Folder, operand.operand()?),
             ExprKind::Binary(op @ (BinaryOp::Equal | BinaryOp::NotEqual), a, b) => {
-                let mut scalars = SmallVec::<[Scalar; 16]>::new();
+                let mut scalars = SmallVec::<Scalar, 16>::new();
                 a.ty.scalars(&mut scalars);
                 op.compare(Folder, &scalars, a.constant()?, b.constant()?)
             }
@@ -87,7 +87,7 @@ impl<'a> Expr<'a> {
                 let is_constant =
                     |intrinsic: &Intrinsic| intrinsic.is_pure() && *intrinsic != Intrinsic::Whole(Combining::Noise);
                 let intrinsic = signature.intrinsic.filter(is_constant)?;
-                let operands: Option<SmallVec<[_; 4]>> = arguments.iter().map(|argument| argument.operand()).collect();
+                let operands: Option<SmallVec<_, 4>> = arguments.iter().map(|argument| argument.operand()).collect();
                 builtin::evaluate(Folder, intrinsic, &operands?, self.ty.shape()?)
             }
             _ => return None,

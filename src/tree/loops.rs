@@ -291,7 +291,7 @@ impl<'a> LoopFacts<'a> {
 struct Run<'a, 'r> {
     facts: &'r LoopFacts<'a>,
     entry: Entry<'a, 'r>,
-    counters: smallvec::SmallVec<[(&'a Variable<'a>, Option<Bits>); 4]>,
+    counters: smallvec::SmallVec<(&'a Variable<'a>, Option<Bits>), 4>,
 }
 
 impl<'a> Run<'a, '_> {
@@ -341,13 +341,13 @@ impl<'a> Run<'a, '_> {
             ExprKind::Assign(op, target, value) => self.assign(op, target, value).1,
             ExprKind::Postfix(op, target, value) => self.assign(Some(op), target, value).0,
             _ => {
-                let values: smallvec::SmallVec<[_; 4]> = expr.operands().map(|operand| self.value(operand)).collect();
+                let values: smallvec::SmallVec<_, 4> = expr.operands().map(|operand| self.value(operand)).collect();
                 let ExprKind::Call(signature, arguments) = expr.kind else { return None };
                 let intrinsic = signature.intrinsic.filter(|intrinsic| intrinsic.is_pure())?;
                 let operands = arguments.iter().zip(&values).map(|(argument, value)| {
                     Some(Operand { shape: argument.ty.shape()?, components: std::slice::from_ref(value.as_ref()?) })
                 });
-                let operands: Option<smallvec::SmallVec<[_; 4]>> = operands.collect();
+                let operands: Option<smallvec::SmallVec<_, 4>> = operands.collect();
                 Some(
                     builtin::evaluate(
                         Folder,

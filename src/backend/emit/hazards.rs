@@ -175,7 +175,7 @@ impl Ring {
 /// Everything that may be in flight. The default stands for a path that is never taken.
 #[derive(Clone, Default)]
 pub struct InFlight {
-    rings: SmallVec<[Ring; 1]>,
+    rings: SmallVec<Ring, 1>,
     tokens: [Uses; TOKENS],
     /// The tokens that stand for any use.
     pub busy: u32,

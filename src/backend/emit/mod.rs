@@ -188,7 +188,7 @@ impl Emitter<'_> {
     fn mask(&mut self, opcode: Opcode, result: Operand, sources: &[Operand]) {
         let (once, ty) = (Slice::unmasked(1), self.mask_type());
         let typed = |source: &Operand| if source.is_immediate() { source.part(0, ty) } else { source.typed(ty) };
-        let mut sources: SmallVec<[_; 2]> = sources.iter().map(|source| self.operand(typed(source), once)).collect();
+        let mut sources: SmallVec<_, 2> = sources.iter().map(|source| self.operand(typed(source), once)).collect();
         // Only the logic operations take negation to mean inversion.
         let inverts = opcode == Opcode::Mov && sources[0].negate;
         sources[0].negate &= !inverts;

@@ -106,8 +106,8 @@ impl Selector<'_, '_> {
 
     fn multiply_add(&mut self, value: Value, addend: Operand, a: Operand, b: Operand) -> Operand {
         let number = f32::from_bits(addend.bits);
-        let half = Some(f16::from_f32(number))
-            .filter(|_| addend.is_immediate() && !self.hardware.three_source_integers)
+        let half = (addend.is_immediate() && !self.hardware.three_source_integers)
+            .then(|| f16::from_f32(number))
             .filter(|half| half.is_normal() && half.to_f32() == number);
         let addend = match half {
             Some(half) => Operand::immediate(half.to_bits().into()).typed(Type::HF),

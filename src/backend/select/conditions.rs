@@ -307,7 +307,7 @@ impl Selector<'_, '_> {
             return None;
         }
         let flag = self.code.new_operand(Class::Flag);
-        let sources: smallvec::SmallVec<[Operand; 3]> = self.code.uses(&inst).into();
+        let sources: smallvec::SmallVec<Operand, 3> = self.code.uses(&inst).into();
         self.code.insts[position] = self.code.attach(inst, &[location, flag], &sources);
         self.code.insts[position].condition = Some(test);
         Some(flag)

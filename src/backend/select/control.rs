@@ -56,7 +56,7 @@ impl Selector<'_, '_> {
             Kind::EndLoop => (Op::EndLoop, Some(owner), 1),
             _ => (Op::Break, structure.loop_around(self.block).map(|body| body.end), structure.break_number(marker)),
         };
-        let (mut defs, mut uses) = (SmallVec::<[Operand; 8]>::new(), SmallVec::<[Operand; 8]>::new());
+        let (mut defs, mut uses) = (SmallVec::<Operand, 8>::new(), SmallVec::<Operand, 8>::new());
         let (function, usage) = (self.function, &self.stage.layout.usage);
         for phi in join.into_iter().flat_map(|join| function.phis(join)).filter(|&phi| usage.is_live(phi)) {
             if self.locations[phi].is_null() {

@@ -10,7 +10,7 @@ use crate::isa::{Condition, Opcode, Type};
 use crate::ssa::{Resource, Value};
 
 /// The parts of a payload.
-pub(super) type Parts = SmallVec<[Operand; 12]>;
+pub(super) type Parts = SmallVec<Operand, 12>;
 
 /// A message to be sent.
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn send_into(&mut self, request: Request<'_>, lanes: Lanes, results: &[Operand]) {
         let Request { message, access, payload, header, addresses, addend, skips_dead } = request;
-        let (mut uses, is_narrow) = (Parts::from_slice(payload), lanes == Lanes::Active(self.simd.register_lanes()));
+        let (mut uses, is_narrow) = (Parts::from(payload), lanes == Lanes::Active(self.simd.register_lanes()));
         let is_alike = self.local.last_payload.len() == payload.len();
         for place in (0..uses.len()).filter(|_| !is_narrow) {
             uses[place] = match self.local.last_payload.get(place) {

@@ -140,7 +140,7 @@ struct Local {
     scratch: Option<[Operand; 2]>,
     sampler_headers: Vec<(u32, Operand)>,
     /// Each part of the last message's payload, and the register that it was sent from.
-    last_payload: smallvec::SmallVec<[(Operand, Operand); 12]>,
+    last_payload: smallvec::SmallVec<(Operand, Operand), 12>,
     /// The parts of buffers that were loaded last.
     chunks: Vec<blocks::Chunk>,
 }

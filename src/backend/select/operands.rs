@@ -26,7 +26,7 @@ bitflags::bitflags! {
 impl Users {
     /// The words of a tuple up to the last that is used.
     pub fn words(self) -> u8 {
-        8 - (self & Self::WORDS).bits().leading_zeros() as u8
+        (self & Self::WORDS).bits().bit_width() as u8
     }
 }
 

@@ -250,7 +250,7 @@ impl Selector<'_, '_> {
 
     /// The load-store cache's form of the write: up to four dwords or else eight, or some of one slot's.
     fn store_slots(&mut self, address: Operand, slot: u16, dwords: &[Operand], is_masked: bool, access: Access) {
-        let mut payload = Parts::from_slice(&[address]);
+        let mut payload = Parts::from([address]);
         if !is_masked {
             // A message that only ends the thread must still write something.
             payload.extend(dwords.iter().copied().chain(dwords.is_empty().then_some(Operand::immediate(FULL_RATE))));

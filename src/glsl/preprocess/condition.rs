@@ -120,7 +120,7 @@ impl Evaluator<'_, '_, '_> {
                 }
             }
             Kind::Name => {
-                self.undefined = self.undefined.or(Some(token).filter(|_| live));
+                self.undefined = self.undefined.or(live.then_some(token));
                 0
             }
             Kind::Number => match literal::parse(text) {

@@ -174,7 +174,7 @@ impl Preprocessor<'_, '_> {
         } else if self.seen_directive {
             self.context.diagnostics.pedantic(span, "`#version` must be the first directive");
         }
-        let words: SmallVec<[&str; 2]> = rest.iter().map(|&token| self.text(token)).collect();
+        let words: SmallVec<&str, 2> = rest.iter().map(|&token| self.text(token)).collect();
         let profile = words.get(1).map(|word| word.parse()).transpose();
         let selected = match (words.first().map(|word| word.parse()), profile) {
             (Some(Ok(number)), Ok(profile)) if words.len() <= 2 => Version::select(number, profile),
@@ -229,7 +229,7 @@ impl Preprocessor<'_, '_> {
     }
 
     fn pragma(&mut self, span: Span, rest: &[Token]) {
-        let words: SmallVec<[&str; 8]> = rest.iter().map(|&token| self.text(token)).collect();
+        let words: SmallVec<&str, 8> = rest.iter().map(|&token| self.text(token)).collect();
         match words.as_slice() {
             ["once"] => {
                 self.once.insert(self.context.sources.file_name(self.file.id).into());

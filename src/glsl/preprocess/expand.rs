@@ -51,8 +51,8 @@ impl Macro<'_> {
 /// The arguments of one use of a macro, end to end.
 #[derive(Default)]
 struct Arguments {
-    tokens: SmallVec<[Token; 32]>,
-    ends: SmallVec<[usize; 8]>,
+    tokens: SmallVec<Token, 32>,
+    ends: SmallVec<usize, 8>,
 }
 
 impl Arguments {
@@ -139,7 +139,7 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// Reads a macro's parameters, and gives them with its body.
     fn parameter_list<'t>(&mut self, span: Span, mut rest: &'t [Token]) -> Option<(&'a [Symbol], &'t [Token])> {
-        let mut names = SmallVec::<[Symbol; 8]>::new();
+        let mut names = SmallVec::<Symbol, 8>::new();
         if let [Token { kind: Kind::RightParen, .. }, body @ ..] = rest {
             return Some((&[], body));
         }
@@ -308,7 +308,7 @@ impl<'a> Preprocessor<'a, '_> {
         name: Token,
         definition: &Macro<'a>,
         arguments: &Arguments,
-        result: &mut SmallVec<[Token; 32]>,
+        result: &mut SmallVec<Token, 32>,
     ) -> Option<()> {
         let (body, place) = (definition.body, self.place_body(name, definition));
         // Whether the left side of a coming `##` has no tokens.
@@ -320,7 +320,7 @@ impl<'a> Preprocessor<'a, '_> {
             if token.kind != Kind::Parameter {
                 result.push(Token { span: place(token), ..token });
             } else if pasted_left || pasted_right || self.is_plain(arguments.get(token.symbol.index())) {
-                result.extend_from_slice(arguments.get(token.symbol.index()));
+                result.extend(arguments.get(token.symbol.index()));
             } else {
                 self.expand_into(arguments.get(token.symbol.index()), result);
             }

@@ -42,7 +42,7 @@ fn direction<'a>(parameter: &Parameter<'a>, argument: &Expr<'a>) -> (Type<'a>, T
 }
 
 /// The arguments as the tables of built-in functions see them.
-fn basic_types<'a>(types: impl Iterator<Item = Type<'a>>) -> SmallVec<[BasicType; 8]> {
+fn basic_types<'a>(types: impl Iterator<Item = Type<'a>>) -> SmallVec<BasicType, 8> {
     let basic = |ty: Type<'a>| match ty.innermost() {
         Type::Numeric(shape) => BasicType::Numeric(shape),
         Type::Opaque(opaque) => BasicType::Opaque(opaque),
@@ -196,9 +196,9 @@ impl<'a> Analyzer<'a, '_> {
             return Some(exact);
         }
         let fitting = signatures(callee.declared).filter(|signature| self.fits(signature.parameters, arguments));
-        let mut candidates: SmallVec<[_; 8]> = fitting.collect();
+        let mut candidates: SmallVec<_, 8> = fitting.collect();
         let declared = candidates.len();
-        let mut overloads = SmallVec::<[Overload; 4]>::new();
+        let mut overloads = SmallVec::<Overload, 4>::new();
         let exact = self.find_overload(name, arguments.iter().map(|argument| argument.ty), |overload, parameters| {
             if !self.is_available(&overload) || !self.fits(parameters, arguments) {
                 return None;
@@ -259,7 +259,7 @@ impl<'a> Analyzer<'a, '_> {
         mut visit: impl FnMut(Overload, &[Parameter<'a>]) -> Option<T>,
     ) -> Option<T> {
         Builtin::find(self.text(name.symbol))?.find_overload(&basic_types(types), self.features, |overload| {
-            let parameters: SmallVec<[_; 6]> = overload.formals.iter().map(|formal| self.parameter(formal)).collect();
+            let parameters: SmallVec<_, 6> = overload.formals.iter().map(|formal| self.parameter(formal)).collect();
             visit(overload, &parameters)
         })
     }
@@ -284,7 +284,7 @@ impl<'a> Analyzer<'a, '_> {
         let (arena, text) = (self.arena, self.text(name.symbol));
         let slot = &mut self.callees[name.symbol.index()].built_in;
         let function = *slot.get_or_insert_with(|| arena.alloc(Function { name: text, signatures: Cell::new(&[]) }));
-        let parameters: SmallVec<[_; 6]> = overload.formals.iter().map(|formal| self.parameter(formal)).collect();
+        let parameters: SmallVec<_, 6> = overload.formals.iter().map(|formal| self.parameter(formal)).collect();
         let is_same =
             |old: &&Signature<'a>| old.parameters.iter().map(|it| it.ty).eq(parameters.iter().map(|it| it.ty));
         signatures(Some(function)).find(is_same).unwrap_or_else(|| {

@@ -71,7 +71,7 @@ impl<'a> Analyzer<'a, '_> {
             self.check_precision(flags, ty, span);
             return flags;
         }
-        let Some(governing) = Some(ty).filter(|_| self.is_es()).and_then(governing_type) else { return flags };
+        let Some(governing) = self.is_es().then_some(ty).and_then(governing_type) else { return flags };
         let declared = self.precisions.defaults.iter().rev().find(|(ty, _)| *ty == governing).map(|it| it.1);
         let precision = declared.or_else(|| self.initial_precision(governing));
         if precision.is_none() && ty.innermost().shape().is_none_or(|shape| shape.scalar == Scalar::F32) {

@@ -38,7 +38,7 @@ impl<'a> Analyzer<'a, '_> {
     }
 
     pub(super) fn resolve_type(&mut self, mut expr: &ast::Expr<'a>) -> Type<'a> {
-        let mut dimensions = SmallVec::<[Dimension<'a>; 2]>::new();
+        let mut dimensions = SmallVec::<Dimension<'a>, 2>::new();
         while let ExprKind::Index(inner, size) = expr.kind {
             dimensions.push(Dimension { size, span: expr.span });
             expr = inner;

@@ -86,7 +86,7 @@ fn arithmetic(dialect: &Dialect, instruction: &Instruction) -> Result<u128, BadF
 /// 0 for 0, and otherwise one more than the logarithm.
 #[inline(always)]
 fn stride(field: Field, stride: u8) -> Option<u128> {
-    (stride & stride.wrapping_sub(1) == 0 && stride <= 32).then(|| field.fit(u8::BITS - stride.leading_zeros()))?
+    (stride & stride.wrapping_sub(1) == 0 && stride <= 32).then(|| field.fit(stride.bit_width()))?
 }
 
 /// An offset in bytes, in a field of bytes or of words.

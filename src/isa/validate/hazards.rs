@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::ops::BitOrAssign;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Report, Rule, Violation};
 use crate::isa::{ArchSet, Branch, Instruction, Opcode, Pipe, Register, Target, set_bits};
@@ -79,13 +79,16 @@ type Stages = [(Pending, ArchUses); DEPTH];
 
 #[derive(Clone, PartialEq, Eq)]
 struct State {
-    pipes: SmallVec<[Stages; 1]>,
+    pipes: SmallVec<Stages, 1>,
     tokens: [Pending; TOKENS],
 }
 
 impl State {
     fn new(target: Target) -> Self {
-        Self { pipes: smallvec![Stages::default(); target.hardware().pipe_depths.len()], tokens: Default::default() }
+        Self {
+            pipes: std::iter::repeat_n(Stages::default(), target.hardware().pipe_depths.len()).collect(),
+            tokens: Default::default(),
+        }
     }
 
     /// Says whether anything was added.
@@ -213,16 +216,16 @@ enum Step {
 /// Only `break`, `cont` and `halt` can leave no lane running. The thread then hops from one block's
 /// end to the next until it finds some, so those hops count as the first branch's own. Taken by
 /// themselves they would be paths on which nothing just before them has run.
-fn jumps(kernel: &[Instruction], index: usize) -> SmallVec<[Step; 4]> {
+fn jumps(kernel: &[Instruction], index: usize) -> SmallVec<Step, 4> {
     let (opcode, Some(Branch { jip, uip })) = (kernel[index].opcode, kernel[index].targets()) else {
         return SmallVec::new();
     };
     let (mut at, mut hop, uip) = (index, jip as usize, uip as usize);
     let mut steps = match opcode {
         Opcode::EndIf => return SmallVec::new(),
-        Opcode::Break => smallvec![Step::Land(uip + 1)],
-        Opcode::Continue | Opcode::Halt => smallvec![Step::Land(uip)],
-        _ => return smallvec![Step::Land(hop)],
+        Opcode::Break => SmallVec::from([Step::Land(uip + 1)]),
+        Opcode::Continue | Opcode::Halt => [Step::Land(uip)].into(),
+        _ => return [Step::Land(hop)].into(),
     };
     while let Some(next) = kernel.get(hop).filter(|next| at < hop && next.opcode != Opcode::While) {
         match next.opcode {

@@ -27,7 +27,7 @@ pub(super) enum Shape {
 pub(super) struct Assembled {
     pub shape: Shape,
     /// Indices of records, with any adjacent vertices in the order that a geometry shader sees.
-    pub vertices: SmallVec<[usize; 6]>,
+    pub vertices: SmallVec<usize, 6>,
     /// The vertex that flat attributes come from.
     pub provoking: usize,
     /// The two triangles of a quad share theirs.

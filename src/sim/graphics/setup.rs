@@ -31,8 +31,8 @@ pub(super) struct ScreenPrimitive<'a> {
 fn clip_vertex(record: &Record, is_point: bool, outputs: &VertexOutputs, raster: &Raster) -> Result<ClipVertex, Fault> {
     let float = |dword, what| defined(record, dword, what).map(|value| f64::from(value.as_float()));
     let mut vertex = ClipVertex { position: [1.0; 4], distances: [0.0; 8], point_width: raster.point_width.into() };
-    for axis in 0..4 {
-        vertex.position[axis] = float(POSITION + axis, "a vertex's position")?;
+    for (axis, coordinate) in vertex.position.iter_mut().enumerate() {
+        *coordinate = float(POSITION + axis, "a vertex's position")?;
     }
     for n in set_bits((clip_mask(outputs, raster) | outputs.user_clip_distance_cull_test_enable_bitmask).into()) {
         vertex.distances[n] = float(DISTANCES + n, "a clip or cull distance")?;

@@ -53,7 +53,7 @@ pub(super) fn tessellate(te: Te, header: &[Dword]) -> Result<Tessellated, Fault>
         Domain::Quad | Domain::Tri => surface(te, &outer, &levels(inner)?),
     };
     if te.output_topology == TessTopology::TriCcw {
-        corners.chunks_exact_mut(3).for_each(|triangle| triangle.swap(1, 2));
+        corners.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
     }
     let mut points = IndexSet::new();
     let index = |point: Point| points.insert_full(point.map(|along| (along * PRECISION).round() as u32)).0;

@@ -19,7 +19,7 @@ enum Open {
     /// Both arms run, and selects choose between their results.
     Flattened { condition: Value, outer_guard: Value },
     /// The `Loop` is still a loop, with these of its old breaks, by their numbers.
-    Loop { breaks: SmallVec<[usize; 4]> },
+    Loop { breaks: SmallVec<usize, 4> },
     /// The loop's body ends in its only break, so it runs once.
     Once,
 }
@@ -68,7 +68,7 @@ impl Sweep<'_> {
         self.new[self.old.operands(user)[place]].unwrap_or(Value::UNDEFINED)
     }
 
-    fn live_phis(&self, marker: Value) -> SmallVec<[Value; 8]> {
+    fn live_phis(&self, marker: Value) -> SmallVec<Value, 8> {
         self.old.phis(marker).filter(|&phi| self.layout.usage.is_live(phi)).collect()
     }
 
@@ -140,7 +140,7 @@ impl Sweep<'_> {
 
     fn begin_loop(&mut self, marker: Value) -> Open {
         let (structure, phis) = (&self.layout.structure, self.live_phis(marker));
-        let breaks: SmallVec<[Value; 2]> = structure.breaks(marker).take(2).collect();
+        let breaks: SmallVec<Value, 2> = structure.breaks(marker).take(2).collect();
         let runs_once = matches!(breaks[..], [only]
             if self.old.operands(only) == [Value::TRUE] && structure.owner(only) == Some(marker));
         if runs_once {
@@ -196,7 +196,7 @@ impl Sweep<'_> {
         self.control.unreachable = false;
         self.builder.end_loop();
         for phi in self.live_phis(marker) {
-            let incoming: SmallVec<[Value; 4]> = breaks.iter().map(|&number| self.operand(phi, number)).collect();
+            let incoming: SmallVec<Value, 4> = breaks.iter().map(|&number| self.operand(phi, number)).collect();
             self.new[phi] = Some(self.builder.phi(&incoming));
         }
     }

@@ -48,7 +48,7 @@ struct Sweep<'a> {
     merged_loads: loads::Merges,
     stores: stores::Waiting,
     /// The fences since memory was last used or control flow last met.
-    fences: SmallVec<[FenceScope; 2]>,
+    fences: SmallVec<FenceScope, 2>,
     builder: Builder,
     /// What each old value has become. Those that were never reached have nothing.
     new: Table<Option<Value>>,
@@ -132,7 +132,7 @@ impl<'a> Sweep<'a> {
         if let Kind::Extract(word) = kind {
             return self.extract(old_operands[0], word);
         }
-        let mut operands = SmallVec::<[Value; 8]>::new();
+        let mut operands = SmallVec::<Value, 8>::new();
         for &operand in old_operands {
             operands.push(self.new[operand]?);
         }

@@ -44,7 +44,7 @@ pub(super) fn worth_dissolving(
     let mut dissolved = Vec::new();
     for scaled in uses.chunk_by(|a, b| a.scale == b.scale) {
         let components = scaled.chunk_by(|a, b| a.inner == b.inner);
-        let components: SmallVec<[&[Use]; 4]> =
+        let components: SmallVec<&[Use], 4> =
             components.filter(|all| all.len() as u32 == layout.usage.uses(all[0].inner)).collect();
         if !(2..=4).contains(&components.len()) || components.iter().any(|all| all.len() > 4) {
             continue;
@@ -56,7 +56,7 @@ pub(super) fn worth_dissolving(
             let other = function.operands(found.outer).iter().copied().find(|&factor| factor != found.inner);
             sum_of(found.outer).filter(is_shared).or(other).unwrap_or(found.inner)
         };
-        let mut takers: SmallVec<[Value; 16]> = uses().map(taker).collect();
+        let mut takers: SmallVec<Value, 16> = uses().map(taker).collect();
         takers.sort_unstable();
         takers.dedup();
         if takers.len() < components.len() {
@@ -79,10 +79,10 @@ impl Pairs {
             else {
                 continue;
             };
-            let mut leaves = SmallVec::<[Value; 8]>::from_slice(&top);
+            let mut leaves = SmallVec::<Value, 8>::from(&top);
             while let Some(place) = leaves.iter().position(|&leaf| absorbed[leaf]) {
                 let inner = leaves.swap_remove(place);
-                leaves.extend_from_slice(function.operands(inner));
+                leaves.extend(function.operands(inner));
             }
             for (place, &a) in leaves.iter().enumerate() {
                 leaves[..place].iter().for_each(|&b| *this.0.entry((a.min(b), a.max(b))).or_default() += 1);

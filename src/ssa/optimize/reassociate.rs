@@ -26,7 +26,7 @@ struct Term {
     is_product: bool,
 }
 
-type Terms = SmallVec<[Term; 8]>;
+type Terms = SmallVec<Term, 8>;
 
 /// The trees of sums and of products.
 pub(super) struct Trees {
@@ -102,7 +102,7 @@ impl Sweep<'_> {
         if terms.iter().filter(|term| is_long(term)).count() < 2 {
             return Some(());
         }
-        let mut products = SmallVec::<[Terms; 4]>::new();
+        let mut products = SmallVec::<Terms, 4>::new();
         for term in terms.iter().filter(|term| is_long(term)) {
             products.push(Terms::new());
             self.gather(term.old, products.last_mut()?)?;
@@ -113,7 +113,7 @@ impl Sweep<'_> {
             let place = |product: &Terms| {
                 product.iter().position(|other| other.value == factor.value).filter(|_| product.len() > 2)
             };
-            if let Some(places) = products.iter().map(place).collect::<Option<SmallVec<[usize; 4]>>>() {
+            if let Some(places) = products.iter().map(place).collect::<Option<SmallVec<usize, 4>>>() {
                 products.iter_mut().zip(places).for_each(|(product, place)| _ = product.remove(place));
                 common.push(factor);
             }

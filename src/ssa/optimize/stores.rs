@@ -51,7 +51,7 @@ impl Sweep<'_> {
             self.join_into_words(&mut units);
         }
         while let Some((first, (bytes, value))) = units.pop_first() {
-            let mut values = Words::from_slice(&[value]);
+            let mut values = Words::from([value]);
             while bytes == 4
                 && values.len() < 4
                 && let Some(&(4, next)) = units.get(&(first + 4 * values.len() as i64))

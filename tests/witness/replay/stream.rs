@@ -109,7 +109,7 @@ impl<'a> Stream<'a> {
         let file = fs::read(self.folder.join(format!("submit-{}.mem", self.submissions))).ok()?;
         self.submissions += 1;
         let (batch, pages) = file.split_first_chunk()?;
-        for record in pages.chunks_exact(8 + PAGE) {
+        for record in pages.as_chunks::<{ 8 + PAGE }>().0 {
             let (address, page) = record.split_first_chunk()?;
             let address = u64::from_le_bytes(*address);
             let before = self.uploaded.insert(address, page.to_vec()).unwrap_or_else(|| vec![0; PAGE]);
