@@ -144,7 +144,9 @@ impl<'a> Chooser<'a> {
 fn is_repeatable(code: &Code, inst: &Inst) -> bool {
     let is_own = |source: &Operand| {
         let step = u32::from(source.region.vertical) * source.ty.bytes();
-        source.region.width == 1 && step == u32::from(source.pitch) && code.class(source.reg) != Class::Flag
+        // A recipe must not keep what is scarce and cannot be spilled.
+        let may_be_kept = !matches!(code.class(source.reg), Class::Flag | Class::PerPiece(_));
+        source.region.width == 1 && step == u32::from(source.pitch) && may_be_kept
     };
     matches!(inst.op, Op::Alu(opcode) if !matches!(opcode, Opcode::Math(_)))
         && inst.lanes == Lanes::ACTIVE

@@ -6,7 +6,9 @@ use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 use smallvec::SmallVec;
 
 use super::Scalar::{F16, F32, F64, I32, I64, U32, U64};
-use super::{Combining, Components, Componentwise, Emitter, Intrinsic, Number, Op, Operand, Scalar, Shape, double};
+use super::{
+    Combining, Components, Componentwise, DoubleOp, Emitter, Intrinsic, Number, Op, Operand, Scalar, Shape, double,
+};
 
 type Vector<'e, E> = SmallVec<Number<'e, E>, 4>;
 
@@ -110,7 +112,7 @@ fn componentwise<'e, E: Emitter>(
         IsNan => x.ne(x),
         IsInf if is_double => double::is_infinite(x),
         IsInf => x.abs().eq(f64::INFINITY),
-        Fma if is_double => double::fused(x, y, z),
+        Fma if is_double => DoubleOp::Fused.apply(&[x, y, z]),
         Fma => x.ternary(Op::FFma, y, z),
         Ldexp if is_double => double::scale(x, y),
         Ldexp => {

@@ -2,12 +2,12 @@
 
 use super::Scalar::{self, F32, F64, I32, U32, U64};
 use super::int64::{double, leading_zeros, widening_multiply};
-use super::{Emitter, Number, Op};
+use super::{Emitter, Number, Op, native};
 
-const SIGN: i64 = 0x8000_0000;
+pub const SIGN: i64 = 0x8000_0000;
 /// The high word of infinity.
 const INFINITE: i64 = 0x7ff0_0000;
-const BIAS: i64 = 1023;
+pub const BIAS: i64 = 1023;
 
 /// A finite number as `significand * 2^(exponent - BIAS - 62)`.
 struct Parts<'e, E: Emitter> {
@@ -44,7 +44,7 @@ impl<'e, E: Emitter> Parts<'e, E> {
     }
 }
 
-fn exponent_field<E: Emitter>(a: Number<'_, E>) -> Number<'_, E> {
+pub fn exponent_field<E: Emitter>(a: Number<'_, E>) -> Number<'_, E> {
     (a.high() >> 20 & 0x7ff).cast(I32)
 }
 
@@ -218,24 +218,36 @@ fn digits<'e, E: Emitter>(
 }
 
 pub fn divide<'e, E: Emitter>(a: Number<'e, E>, b: Number<'e, E>) -> Number<'e, E> {
-    let (x, y) = (Parts::of(a).normalized(), Parts::of(b).normalized());
-    let sign = x.sign ^ y.sign;
-    let significand = digits(x.significand, |_, _| y.significand);
-    let finite = Parts { sign, exponent: x.exponent - y.exponent + BIAS, significand }.normalized().rounded();
+    let sign = (a.high() ^ b.high()) & SIGN;
+    let (a, b, finite) = match a.has_doubles() {
+        true => (native::flushed(a), native::flushed(b), native::quotient(a, b)),
+        false => (a, b, quotient(a, b)),
+    };
     let is_invalid = is_nan(a) | is_nan(b) | (is_zero(a) & is_zero(b)) | (is_special(a) & is_special(b));
-    let zero = Number::join(F64, sign.literal(0), sign);
-    (is_special(a) | is_zero(b) | is_nan(b)).select(special(is_invalid, sign), is_special(b).select(zero, finite))
+    let finite = (is_zero(a) | is_special(b)).select(Number::join(F64, sign.literal(0), sign), finite);
+    (is_special(a) | is_zero(b) | is_nan(b)).select(special(is_invalid, sign), finite)
+}
+
+fn quotient<'e, E: Emitter>(a: Number<'e, E>, b: Number<'e, E>) -> Number<'e, E> {
+    let (x, y) = (Parts::of(a).normalized(), Parts::of(b).normalized());
+    let significand = digits(x.significand, |_, _| y.significand);
+    Parts { sign: x.sign ^ y.sign, exponent: x.exponent - y.exponent + BIAS, significand }.normalized().rounded()
 }
 
 fn square_root<E: Emitter>(a: Number<'_, E>) -> Number<'_, E> {
+    let (a, finite) = if a.has_doubles() { (native::flushed(a), native::root(a)) } else { (a, root(a)) };
+    let sign = a.high() & SIGN;
+    let is_negative = sign.ne(0);
+    is_zero(a).select(a, (is_special(a) | is_negative).select(special(is_nan(a) | is_negative, sign), finite))
+}
+
+fn root<E: Emitter>(a: Number<'_, E>) -> Number<'_, E> {
     let x = Parts::of(a).normalized();
     let power = x.exponent - BIAS;
     let radicand = x.significand >> 2 << (power & 1);
     // Setting bit b of a root r takes 2 r b + b^2 from the radicand.
     let significand = digits(radicand, |root, bit| root >> 1 | bit >> 2);
-    let finite = Parts { sign: x.sign, exponent: (power >> 1) + BIAS, significand }.rounded();
-    let is_negative = x.sign.ne(0);
-    is_zero(a).select(a, (is_special(a) | is_negative).select(special(is_nan(a) | is_negative, x.sign), finite))
+    Parts { sign: x.sign, exponent: (power >> 1) + BIAS, significand }.rounded()
 }
 
 fn truncate<E: Emitter>(a: Number<'_, E>) -> Number<'_, E> {
@@ -332,7 +344,7 @@ mod tests {
 
     use super::*;
     use crate::builtin::Scalar::I64;
-    use crate::builtin::{Bits, Folder};
+    use crate::builtin::{Bits, DoubleOp, Folder};
 
     /// Any bits, edge values, and numbers close enough in size to cancel and to tie.
     fn doubles() -> impl Strategy<Value = f64> {
@@ -358,6 +370,43 @@ mod tests {
     }
 
     #[track_caller]
+    fn without_denormals(value: f64) -> f64 {
+        if value.is_subnormal() { 0.0_f64.copysign(value) } else { value }
+    }
+
+    /// The host as hardware with doubles, whose estimates are off in their last two bits.
+    struct Hardware;
+
+    impl Emitter for Hardware {
+        type Value = u32;
+
+        fn word(&mut self, bits: u32) -> u32 {
+            bits
+        }
+
+        fn boolean(&mut self, value: bool) -> u32 {
+            value.into()
+        }
+
+        fn apply(&mut self, op: Op, operands: &[u32]) -> u32 {
+            op.evaluate(operands) ^ if matches!(op, Op::FRcp | Op::FRsq) { 3 } else { 0 }
+        }
+
+        fn has_doubles(&self) -> bool {
+            true
+        }
+
+        fn apply_double(&mut self, op: DoubleOp, operands: &[Bits]) -> Option<Bits> {
+            let at = |place: usize| without_denormals(f64::from_bits(operands[place].get(F64)));
+            let result = match op {
+                DoubleOp::Multiply => at(0) * at(1),
+                DoubleOp::Fused => libm::fma(at(0), at(1), at(2)),
+                _ => return None,
+            };
+            Some(Bits::new(F64, without_denormals(result).to_bits()))
+        }
+    }
+
     fn assert_same(ours: Number<'_, Folder>, host: f64) {
         let ours = f64::from_bits(bits(ours));
         assert!(ours.to_bits() == host.to_bits() || (ours.is_nan() && host.is_nan()), "{ours:e} is not {host:e}");
@@ -386,6 +435,18 @@ mod tests {
             if a.abs() < 9e18 {
                 assert_eq!(bits(x.to(I64)) as i64, a as i64);
                 assert_eq!(bits(x.to(F32).to(I64)) as i64, a as f32 as i64);
+            }
+        }
+
+        #[test]
+        fn newtons_method_is_within_a_unit_of_the_host(a in doubles(), b in doubles()) {
+            let hardware = RefCell::new(Hardware);
+            let [x, y] = [a, b].map(|value| Number::new(&hardware, F64, Bits::new(F64, value.to_bits())));
+            let [a, b] = [a, b].map(without_denormals);
+            for (ours, host) in [(x / y, without_denormals(a / b)), (x.float_op(Op::FSqrt), a.sqrt())] {
+                let ours = f64::from_bits(ours.value.get(F64));
+                let is_close = ours.to_bits().abs_diff(host.to_bits()) <= u64::from(host.is_normal());
+                assert!(is_close || (ours.is_nan() && host.is_nan()), "{ours:e} is not {host:e}");
             }
         }
 

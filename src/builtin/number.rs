@@ -9,7 +9,7 @@ use std::ops;
 
 use smallvec::SmallVec;
 
-use super::{Emitter, Op, Scalar, double, int64};
+use super::{DoubleOp, Emitter, Op, Scalar, double, int64};
 
 /// One scalar of any type. Unless the type has 64 bits, `high` repeats `low`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,6 +84,14 @@ impl<E: Emitter> Emitter for &mut E {
 
     fn rounds_each_step(&self) -> bool {
         (**self).rounds_each_step()
+    }
+
+    fn has_doubles(&self) -> bool {
+        (**self).has_doubles()
+    }
+
+    fn apply_double(&mut self, op: DoubleOp, operands: &[Component<E::Value>]) -> Option<Component<E::Value>> {
+        (**self).apply_double(op, operands)
     }
 }
 
@@ -185,6 +193,17 @@ impl<'e, E: Emitter> Number<'e, E> {
         self.word(third.scalar, self.emitter.borrow_mut().apply(op, &operands))
     }
 
+    /// An operation on doubles, if the hardware does it.
+    pub(super) fn by_hardware(op: DoubleOp, operands: &[Self]) -> Option<Self> {
+        let values: SmallVec<_, 3> = operands.iter().map(|operand| operand.value).collect();
+        let value = operands[0].emitter.borrow_mut().apply_double(op, &values)?;
+        Some(Self { scalar: op.result(), value, ..operands[0] })
+    }
+
+    pub(super) fn has_doubles(self) -> bool {
+        self.emitter.borrow().has_doubles()
+    }
+
     /// Brings a word that was computed at 32 bits back into the range of its type.
     pub fn wrapped(self) -> Self {
         let spare = 32 - i64::from(self.scalar.bits());
@@ -232,8 +251,8 @@ impl<'e, E: Emitter> Number<'e, E> {
             (Bool, _) => self.select(self.cast(to).literal(1), 0),
             (F16, _) if self.rounds_each_step() => self.cast(F32).to(to),
             (F16, _) => self.rounded_to_half().cast(F32).to(to),
-            (F64, _) => double::convert_to(self, to),
-            (_, F64) => double::convert_from(self),
+            (F64, _) => DoubleOp::To(to).apply(&[self]),
+            (_, F64) => DoubleOp::From(from).apply(&[self]),
 
             (F32, F16) => self.rounded_to_half(),
             (F32, I64 | U64) => int64::from_float(self).cast(to),
@@ -265,7 +284,7 @@ impl<'e, E: Emitter> Number<'e, E> {
 
     pub fn lt(self, other: impl Like<'e, E>) -> Self {
         match self.scalar {
-            Scalar::F64 => double::less(self, other.like(self)),
+            Scalar::F64 => DoubleOp::Less.apply(&[self, other.like(self)]),
             Scalar::I64 | Scalar::U64 => int64::less(self, other.like(self)),
             _ => self.binary(self.by_kind(Op::FLt, Op::ILt, Op::ULt), other).cast(Scalar::Bool),
         }
@@ -273,7 +292,7 @@ impl<'e, E: Emitter> Number<'e, E> {
 
     pub fn ge(self, other: impl Like<'e, E>) -> Self {
         match self.scalar {
-            Scalar::F64 => double::at_least(self, other.like(self)),
+            Scalar::F64 => DoubleOp::AtLeast.apply(&[self, other.like(self)]),
             Scalar::I64 | Scalar::U64 => !self.lt(other),
             _ => self.binary(self.by_kind(Op::FGe, Op::IGe, Op::UGe), other).cast(Scalar::Bool),
         }
@@ -291,7 +310,7 @@ impl<'e, E: Emitter> Number<'e, E> {
         let other = other.like(self);
         match self.scalar {
             Scalar::Bool => !(self ^ other),
-            Scalar::F64 => double::equal(self, other),
+            Scalar::F64 => DoubleOp::Equal.apply(&[self, other]),
             Scalar::I64 | Scalar::U64 => self.low().eq(other.low()) & self.high().eq(other.high()),
             _ => self.binary(self.by_kind(Op::FEq, Op::IEq, Op::IEq), other).cast(Scalar::Bool),
         }
@@ -375,7 +394,7 @@ macro_rules! operators {
 operators! {
     Add add |a, b| match a.scalar {
         Scalar::F32 => a.binary(Op::FAdd, b),
-        Scalar::F64 => double::add(a, b),
+        Scalar::F64 => DoubleOp::Add.apply(&[a, b]),
         Scalar::I64 | Scalar::U64 => int64::add(a, b),
         _ => a.binary(a.by_kind(Op::FAdd, Op::IAdd, Op::IAdd), b).wrapped(),
     };
@@ -385,7 +404,7 @@ operators! {
     };
     Mul mul |a, b| match a.scalar {
         Scalar::F32 => a.binary(Op::FMul, b),
-        Scalar::F64 => double::multiply(a, b),
+        Scalar::F64 => DoubleOp::Multiply.apply(&[a, b]),
         Scalar::I64 | Scalar::U64 => int64::multiply(a, b),
         _ => a.binary(a.by_kind(Op::FMul, Op::IMul, Op::IMul), b).wrapped(),
     };

@@ -6,6 +6,8 @@
 
 use half::f16;
 
+use super::{Component, DoubleOp};
+
 /// How an operation reads an operand or writes its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {
@@ -271,6 +273,16 @@ pub trait Emitter {
     /// Whether each operation must round as its type does, with no extra precision kept.
     fn rounds_each_step(&self) -> bool {
         true
+    }
+
+    /// Whether the hardware has doubles.
+    fn has_doubles(&self) -> bool {
+        false
+    }
+
+    /// The result of an operation on doubles, unless it is to be written out in integer code.
+    fn apply_double(&mut self, _: DoubleOp, _: &[Component<Self::Value>]) -> Option<Component<Self::Value>> {
+        None
     }
 
     /// A constant float.

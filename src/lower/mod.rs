@@ -144,6 +144,7 @@ impl Lowerer<'_, '_> {
     fn stage(&mut self) {
         let unit = self.unit;
         self.builder.disabled = self.options.disabled;
+        self.builder.has_doubles = self.options.target.hardware().float64;
         self.builder.graphics = self.options.target.hardware().graphics;
         self.describe_stage();
         if unit.stage == Stage::Geometry {

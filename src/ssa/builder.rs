@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::facts::Facts;
 use super::rules::{Outline, Surroundings};
 use super::{Function, Inst, Kind, Properties, Rank, Subgroup, System, Value};
-use crate::builtin::{Emitter, Op, Reading};
+use crate::builtin::{Component, DoubleOp, Emitter, Op, Reading, Scalar};
 use crate::isa::GraphicsModel;
 use crate::source::Span;
 use crate::{Optimization, Optimizations, Stage};
@@ -44,6 +44,8 @@ pub struct Builder {
     pub disabled: Optimizations,
     /// The sampler for which texture functions are built.
     pub graphics: GraphicsModel,
+    /// Whether the hardware has doubles.
+    pub has_doubles: bool,
     pub(super) optimize: bool,
     pub(super) facts: Facts,
     /// How many rewrites are under way, one inside another.
@@ -72,6 +74,7 @@ impl Builder {
             keys_may_differ: false,
             disabled: Optimizations::default(),
             graphics: GraphicsModel::XeLp,
+            has_doubles: false,
             optimize,
             facts: Facts::default(),
             rewrite_depth: 0,
@@ -325,6 +328,25 @@ impl Emitter for Builder {
 
     fn rounds_each_step(&self) -> bool {
         self.exact
+    }
+
+    fn has_doubles(&self) -> bool {
+        self.has_doubles
+    }
+
+    fn apply_double(&mut self, op: DoubleOp, operands: &[Component<Value>]) -> Option<Component<Value>> {
+        let words: SmallVec<Value, 6> = operands.iter().flat_map(|operand| [operand.low, operand.high]).collect();
+        // Integer code on constants folds away.
+        if !self.has_doubles || words.iter().all(|&word| self.function[word].rank == Rank::Constant) {
+            return None;
+        }
+        let tuple = self.emit(Kind::Double(op), &words);
+        let words = self.extract(tuple, 2);
+        Some(match op.result() {
+            Scalar::F64 => Component { low: words[0], high: words[1] },
+            Scalar::Bool => Component::narrow(self.apply(Op::INe, &[words[0], Value::ZERO])),
+            _ => Component::narrow(words[0]),
+        })
     }
 
     fn boolean(&mut self, value: bool) -> Value {

@@ -9,7 +9,7 @@ use super::subgroup::Subgroup;
 use super::texture::{ImageInst, TextureInst};
 use crate::Stage;
 use crate::artifact::{GeometryTopology, Te};
-use crate::builtin::Op;
+use crate::builtin::{DoubleOp, Op};
 use crate::side_table::SideTable;
 use crate::source::Span;
 
@@ -48,6 +48,8 @@ pub enum Kind {
     Const(u32),
     /// A scalar operation.
     Alu(Op),
+    /// \[low, high, ...] The words of an operation on doubles. A comparison gives one, which is zero if it fails.
+    Double(DoubleOp),
     /// \[tuple] One result of an instruction that has several.
     Extract(u8),
 
@@ -155,7 +157,7 @@ impl Kind {
         match self {
             Kind::Load(memory, _) => memory.is_read_only(),
             Kind::Extract(_) | Kind::BarycentricsAt(_) | Kind::BufferSize(_) | Kind::Texture(_) => true,
-            Kind::Derivative(_) => true,
+            Kind::Derivative(_) | Kind::Double(_) => true,
             _ => self.floats(),
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! `GLISA_SEEDS=FIRST..END` chooses the programs. Each one that fails is saved under `target/tmp`.
 
+mod doubles;
 mod expression;
 mod program;
 mod statement;
@@ -46,8 +47,7 @@ fn ways(seed: u64) -> [(String, Options); 5] {
     ways.map(|(way, options)| (format!("--target {target} {way}"), options))
 }
 
-fn first_fault(compiler: &mut Compiler, seed: u64) -> Option<String> {
-    let text = program::generate(seed);
+fn first_fault(compiler: &mut Compiler, seed: u64, text: String) -> Option<String> {
     let test = ShaderTest::parse(&Source::new("random.shader_test", text.clone())).unwrap();
     let settings =
         Settings { simulator: sim::Config { seed, ..sim::Config::default() }, keep_picture: false, trace: false };
@@ -75,7 +75,13 @@ fn assert_all(seeds: Range<u64>, fault: impl Fn(&mut Compiler, u64) -> Option<St
 
 #[test]
 fn every_way_to_compile_gives_the_hosts_results() {
-    assert_all(seeds(0..100), first_fault);
+    assert_all(seeds(0..100), |compiler, seed| first_fault(compiler, seed, program::generate(seed)));
+}
+
+/// Doubles are slow where they are integer code, so most of the seeds are those of the target that has them.
+#[test]
+fn doubles_give_the_hosts_results() {
+    assert_all(52..81, |compiler, seed| first_fault(compiler, seed, doubles::generate(seed)));
 }
 
 /// Each case's test is shared with the test for any case, so a thousand booleans are live at once.

@@ -7,8 +7,6 @@ use smallvec::SmallVec;
 
 use crate::isa::{ArchSet, Distance, Instruction, Pipe, Target, TokenUse, set_bits};
 
-/// How many instructions may be in flight in any of the pipes that are used.
-const DEPTH: usize = 10;
 pub const TOKENS: usize = 16;
 
 /// When an instruction runs, with a bit for each quad of lanes.
@@ -139,6 +137,8 @@ pub fn widen(wait: &mut Option<Distance>, other: Distance) {
 #[derive(Clone)]
 struct Ring {
     pipe: Pipe,
+    /// How many instructions may be in flight.
+    depth: usize,
     uses: [Uses; 16],
     issued: usize,
     /// How many of the latest may be unsettled.
@@ -182,13 +182,20 @@ pub struct InFlight {
 }
 
 impl InFlight {
-    pub fn new(target: Target) -> Self {
-        let pipes: &[_] = match (target.hardware().has_split_pipes(), target.hardware().math_uses_token) {
-            (false, _) => &[Pipe::Implied],
-            (true, true) => &[Pipe::Float, Pipe::Int],
-            (true, false) => &[Pipe::Float, Pipe::Int, Pipe::Math],
-        };
-        let rings = pipes.iter().map(|&pipe| Ring { pipe, uses: Default::default(), issued: 0, unsettled: 0 });
+    pub fn new(target: Target, has_doubles: bool) -> Self {
+        let hardware = target.hardware();
+        let is_split = hardware.has_split_pipes();
+        let pipes = [
+            (Pipe::Implied, !is_split),
+            (Pipe::Float, is_split),
+            (Pipe::Int, is_split),
+            (Pipe::Long, has_doubles),
+            (Pipe::Math, !hardware.math_uses_token),
+        ];
+        let rings = pipes.into_iter().filter(|&(_, is_used)| is_used).map(|(pipe, _)| {
+            let depth = hardware.pipe_depths[pipe.index()].into();
+            Ring { pipe, depth, uses: Default::default(), issued: 0, unsettled: 0 }
+        });
         Self { rings: rings.collect(), ..Self::default() }
     }
 
@@ -252,7 +259,7 @@ impl InFlight {
         // A pipe reads in order, so any later wait that runs shows that these reads are done.
         let reads = Use::new(touch.reads, touch.special_reads, Presence { unmasked: false, ..by });
         ring.uses[ring.at_distance(0)] = Uses { reads, writes: Use::new(touch.writes, touch.special_writes, by) };
-        (ring.issued, ring.unsettled) = (ring.issued.wrapping_add(1), DEPTH.min(ring.unsettled + 1));
+        (ring.issued, ring.unsettled) = (ring.issued.wrapping_add(1), ring.depth.min(ring.unsettled + 1));
     }
 
     /// Notes that a branch which is not counted may have just read these flags, in the integer pipe if there is one.

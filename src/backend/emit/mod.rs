@@ -24,7 +24,8 @@ pub struct Emitted {
 
 /// Emits a kernel. `is_packed` says that a thread's lanes are filled from the first.
 pub fn emit(code: &Code, allocation: &Allocation, simd: Simd, target: Target, is_packed: bool) -> Emitted {
-    let board = Scoreboard::new(target, code.insts.len() * usize::from(simd.pieces()) * 9 / 8 + 8);
+    let has_doubles = target.hardware().float64 && code.operands.iter().any(|operand| operand.ty == Type::DF);
+    let board = Scoreboard::new(target, code.insts.len() * usize::from(simd.pieces()) * 9 / 8 + 8, has_doubles);
     let flow = control::Flow::new(is_packed);
     let mut emitter = Emitter { code, allocation, simd, target, board, flow, has_used_accumulator: false };
     emitter.board.is_converged = is_packed;

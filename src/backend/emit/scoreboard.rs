@@ -29,8 +29,8 @@ pub struct Scoreboard {
 }
 
 impl Scoreboard {
-    pub fn new(target: Target, capacity: usize) -> Self {
-        let (output, in_flight) = (Vec::with_capacity(capacity), InFlight::new(target));
+    pub fn new(target: Target, capacity: usize, has_doubles: bool) -> Self {
+        let (output, in_flight) = (Vec::with_capacity(capacity), InFlight::new(target, has_doubles));
         Self {
             target,
             output,

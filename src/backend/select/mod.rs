@@ -10,6 +10,7 @@ mod cache;
 mod conditions;
 mod control;
 mod division;
+mod doubles;
 mod inputs;
 mod integers;
 mod memory;
@@ -141,6 +142,8 @@ struct Local {
     sampler_headers: Vec<(u32, Operand)>,
     /// Each part of the last message's payload, and the register that it was sent from.
     last_payload: smallvec::SmallVec<(Operand, Operand), 12>,
+    /// The doubles that were put side by side last.
+    doubles: Vec<doubles::Joined>,
     /// The parts of buffers that were loaded last.
     chunks: Vec<blocks::Chunk>,
 }
@@ -209,16 +212,17 @@ impl Selector<'_, '_> {
             Kind::Fence(scope) => return self.fence(scope),
             Kind::Barrier => return self.barrier(),
             kind => {
-                let words = self.message(value, kind, operands);
+                let words = self.tuple(value, kind, operands);
                 self.producers[value] = self.tuples.len() as u32;
                 return self.tuples.push(words);
             }
         };
     }
 
-    fn message(&mut self, value: Value, kind: Kind, operands: &[Value]) -> [Operand; 4] {
+    fn tuple(&mut self, value: Value, kind: Kind, operands: &[Value]) -> [Operand; 4] {
         let words = self.users[value].words();
         match kind {
+            Kind::Double(op) => self.double(op, operands),
             Kind::BarycentricsAt(point) => self.barycentrics_at(point, operands),
             Kind::Load(memory, size) => self.load(value, memory, size, operands),
             Kind::Store(memory, size) => self.store(memory, size, operands),
@@ -226,7 +230,7 @@ impl Selector<'_, '_> {
             Kind::BufferSize(memory) => self.buffer_size(memory, operands[0]),
             Kind::Texture(texture) => self.texture(texture, operands, words),
             Kind::Image(image) => self.image(image, operands, words),
-            _ => unreachable!("`{kind}` is not a message"),
+            _ => unreachable!("`{kind}` has no tuple"),
         }
     }
 

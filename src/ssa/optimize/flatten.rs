@@ -99,6 +99,7 @@ fn cost(kind: Kind) -> u32 {
         Kind::Alu(Op::FRcp | Op::FRsq | Op::FSqrt | Op::FExp2 | Op::FLog2 | Op::FSin | Op::FCos) => 2,
         Kind::Alu(Op::IDiv | Op::UDiv | Op::IRem | Op::URem) => 8,
         Kind::Interpolate(_) => 2,
+        Kind::Double(_) => 4,
         Kind::Alu(_) | Kind::Derivative(_) | Kind::Discard => 1,
         Kind::Phi | Kind::Break | Kind::Extract(_) => 0,
         _ if kind.floats() || kind.is_marker() => 0,
