@@ -3,6 +3,7 @@
 
 mod coverage;
 mod cycles;
+mod estimates;
 mod forms;
 mod kernels;
 mod mutation;

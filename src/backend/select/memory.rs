@@ -148,7 +148,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn atomic(&mut self, memory: Memory, op: AtomicOp, operands: &[Value], words: u8) -> [Operand; 4] {
         let (op, returns) = (atomic_op(op, self.function.constant(operands[2])), words > 0);
-        let (place, address) = self.address(memory, operands, false);
+        let (place, address) = self.address(memory, operands, true);
         let by_port = |op| (data(op, place.surface.first), place.surface.addend);
         let message = match memory {
             _ if self.hardware.load_store_cache => {
