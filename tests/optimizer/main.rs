@@ -91,6 +91,7 @@ pairs! {
     neighbouring_loads_merge(ssa): "colour.x = floats[i] + floats[i + 3];", "colour.x = floats[i] + floats[i + 4];";
 
     exact_code_is_not_reassociated(ssa): "colour.x = (x + 1) + 2;", "precise float sum = (x + 1) + 2; colour.x = sum;";
+    a_clamp_is_a_modifier(operations): "colour.x = clamp(floor(x), 0, 1);", "precise float part = clamp(fract(x), 0, 1); colour.x = part;";
     exact_code_is_not_fused(operations): "colour.x = x * y + u.x;", "precise float sum = x * y + u.x; colour.x = sum;";
     uniform_factors_gather(ssa): "colour.x = u.x * x * u.y;", "colour.x = u.x * x * y;";
     a_shared_factor_goes_first(ssa): "colour.xy = v.xy * 0.5 * v.z;", "colour.xy = v.xy * 0.5 * v.zw;";

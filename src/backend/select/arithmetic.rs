@@ -72,6 +72,8 @@ impl Selector<'_, '_> {
         if let Some(producer) =
             self.sole_producer(operand).filter(|_| location.ty == Type::F && !location.is_modified())
             && self.code.defs(&self.code.insts[producer]) == [location]
+            // It is the one float instruction that cannot saturate.
+            && !matches!(self.code.insts[producer].op, mir::Op::Alu(Opcode::Frc))
         {
             self.code.insts[producer].saturate = true;
             self.producers[value] = producer as u32;

@@ -99,7 +99,8 @@ fn modifiers(instruction: &Instruction, report: &mut Report<'_>) {
         let bad_logic = opcode.is_logic() && (source.abs || source.is_accumulator());
         report.forbid(takes_none || bad_logic, Rule::SourceModifier);
     }
-    let cannot_saturate = is_bitwise(opcode) || opcode.is_logic() || matches!(opcode, Opcode::Cmp | Opcode::Cmpn);
+    let cannot_saturate =
+        is_bitwise(opcode) || opcode.is_logic() || matches!(opcode, Opcode::Cmp | Opcode::Cmpn | Opcode::Frc);
     report.forbid(instruction.saturate && cannot_saturate, Rule::Saturation);
 }
 

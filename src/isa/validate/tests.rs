@@ -43,6 +43,7 @@ const CASES: &[(&str, &str)] = &[
     ("multiply-operands", "mul (8|M0) r4.0<1>:d r2.0<8;8,1>:d r3.0<8;8,1>:d"),
     ("multiply-modifiers", "mul (8|M0) r4.0<1>:d r2.0<8;8,1>:d -r3.0<16;8,2>:w"),
     ("source-modifier", "cbit (8|M0) r4.0<1>:ud -r2.0<8;8,1>:ud"),
+    ("saturation", "frc (8|M0) (sat)r4.0<1>:f r2.0<8;8,1>:f"),
     ("saturation", "or (8|M0) (sat)r4.0<1>:ud r2.0<8;8,1>:ud 1:ud"),
     ("condition-not-allowed", "fbl (8|M0) (eq)f0.0 r4.0<1>:ud r2.0<8;8,1>:ud"),
     ("condition-needed", "sel (8|M0) r4.0<1>:f r2.0<8;8,1>:f 1.0:f"),

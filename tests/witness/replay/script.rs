@@ -176,8 +176,9 @@ impl<'a> Script<'a> {
                 _ => source,
             }
         } else {
+            let is_bound = |surface: &Surface| self.bound.iter().any(|it| it.base_address == surface.base_address);
             self.render_target
-                .or(self.uploaded)
+                .or(self.uploaded.filter(is_bound))
                 .ok_or_else(|| unsupported("a probe of a surface that cannot be found"))?
         };
         Ok(*self.picture.insert(picture))
