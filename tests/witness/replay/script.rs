@@ -56,7 +56,7 @@ pub struct Script<'a> {
     /// What probes look at, until the next command that draws.
     picture: Option<Surface>,
     render_target: Option<Surface>,
-    /// The last surface that Mesa filled for itself, which a test that only dispatches may probe.
+    /// The last surface that Mesa filled for itself, or an image. A probe reads it if nothing has been drawn.
     uploaded: Option<Surface>,
     /// The size of each buffer that the script has made, oldest first.
     buffers: IndexMap<(BufferKind, u32), u32>,
@@ -92,7 +92,16 @@ impl<'a> Script<'a> {
                 self.picture = None;
                 self.run_until(|purpose| purpose == Purpose::Clear)?;
             }
-            Command::Framebuffer { .. } => (self.picture, self.render_target) = (None, None),
+            Command::Framebuffer { .. } => {
+                self.picture = None;
+                // What is probed next, with no draw between, is the last draw's image, if it had only one.
+                if let Some(left) = self.render_target.take() {
+                    let is_image =
+                        |it: &&Surface| it.surface_type == left.surface_type && it.base_address != left.base_address;
+                    let mut images = self.bound.iter().filter(is_image).copied();
+                    self.uploaded = images.next().filter(|first| images.all(|other| other == *first));
+                }
+            }
             Command::Tolerance(tolerance) => self.tolerance = *tolerance,
             Command::Buffer { kind, binding, size } => _ = self.buffers.insert((*kind, *binding), *size),
             Command::ProbeColor(probe) => {
@@ -176,9 +185,8 @@ impl<'a> Script<'a> {
                 _ => source,
             }
         } else {
-            let is_bound = |surface: &Surface| self.bound.iter().any(|it| it.base_address == surface.base_address);
             self.render_target
-                .or(self.uploaded.filter(is_bound))
+                .or(self.uploaded)
                 .ok_or_else(|| unsupported("a probe of a surface that cannot be found"))?
         };
         Ok(*self.picture.insert(picture))
